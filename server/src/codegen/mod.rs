@@ -1,0 +1,6 @@
+//! TypeScript from Rust types.
+
+mod declarations;
+mod wire;
+
+pub use wire::wire_types;

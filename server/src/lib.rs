@@ -1,0 +1,5 @@
+//! A durable runtime for LLM agents that delegate to subagents.
+
+pub mod codegen;
+pub mod model;
+pub mod protocol;

@@ -1,0 +1,22 @@
+//! Language models: the [`Model`] trait, the providers that implement it, and the retries around them.
+
+mod attempts;
+mod handle;
+mod reply;
+mod request;
+
+use futures_util::future::BoxFuture;
+
+pub(crate) use attempts::Attempts;
+pub use handle::{ModelHandle, Price};
+pub use reply::{Finish, FinishReason, ModelError, ModelErrorKind, RawCall, Sink};
+pub use request::{Attachment, Call, CallResult, Origin, Request, Settings, ToolSpec, Turn};
+
+/// One attempt at one model request. Retries, deadlines and fallbacks are added by [`ModelHandle`].
+pub trait Model: Send + Sync + 'static {
+    /// The model's name, for logs and the audit record.
+    fn name(&self) -> &str;
+
+    /// Streams the reply's text into `sink`, and resolves with the rest. Dropping the future cancels the request.
+    fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>>;
+}

@@ -1,0 +1,113 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::protocol::{JsonObject, RunId, ThreadId};
+
+/// Everything that a model is shown for one step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Request {
+    /// The one system message. Empty when the agent has none.
+    pub instructions: String,
+    /// The conversation. It is never empty, and never ends with an assistant turn.
+    pub turns: Vec<Turn>,
+    /// The tools that the model may call.
+    pub tools: Vec<Arc<ToolSpec>>,
+    /// How to sample.
+    pub settings: Settings,
+    /// Whose step this is. Providers are not told.
+    pub origin: Origin,
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Turn {
+    /// A user's message, a task or a labelled trigger.
+    User {
+        /// Its text.
+        text: String,
+        /// Its images and documents.
+        files: Vec<Attachment>,
+    },
+    /// An earlier step. It has text, calls or both.
+    Assistant {
+        /// What it said.
+        text: String,
+        /// What it thought.
+        reasoning: String,
+        /// What it called, each with its result.
+        calls: Vec<Call>,
+        /// What [`Finish::replay`](super::Finish::replay) held, possibly from another provider.
+        replay: Option<Value>,
+    },
+}
+
+/// An image or a document.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attachment {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// The name that the sender gave.
+    pub filename: Option<String>,
+    /// Its content.
+    pub bytes: Bytes,
+}
+
+/// An earlier tool call. It cannot lack a result, which keeps every request valid.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// Minted by the runtime, and unique in the thread.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The arguments: always an object.
+    pub input: Value,
+    /// What came of it.
+    pub result: CallResult,
+}
+
+/// What came of a tool call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallResult {
+    /// A string output as it is, and anything else as JSON.
+    pub content: String,
+    /// Whether the call failed or was refused.
+    pub is_error: bool,
+}
+
+/// A tool as a model sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    /// What the model calls it by.
+    pub name: String,
+    /// When to use it.
+    pub description: String,
+    /// A JSON Schema for its arguments.
+    pub input_schema: Value,
+}
+
+/// How a model samples. Whatever is unset is left to the provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Randomness.
+    pub temperature: Option<f64>,
+    /// Nucleus sampling.
+    pub top_p: Option<f64>,
+    /// The most tokens that one reply may have. A budget may lower it.
+    pub max_output_tokens: Option<u64>,
+    /// Fields added to the provider's request body as they are, such as `reasoning_effort`.
+    pub extra: JsonObject,
+}
+
+/// Whose step a request is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    /// The agent's name.
+    pub agent: String,
+    /// The thread.
+    pub thread_id: ThreadId,
+    /// The run.
+    pub run_id: RunId,
+}

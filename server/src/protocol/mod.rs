@@ -1,0 +1,32 @@
+//! The types that cross the wire. JSON is camelCase, absent values are left out, and times are Unix milliseconds.
+
+mod delegation;
+mod error;
+mod id;
+mod message;
+mod request;
+mod run;
+mod thread;
+mod watch;
+
+pub use delegation::{DelegationStatus, SubagentResult, SubagentStatus, SubagentToolData};
+pub use error::{Error, ErrorBody, ErrorCode, ErrorInfo, Result};
+pub use id::{ActionId, MessageId, RunId, Scope, ThreadId};
+pub use message::{Approval, FilePart, Message, Part, Role, ToolPart, ToolState, TriggerInfo};
+pub use request::{
+    Accepted, Answer, Claim, Decision, ListQuery, Regenerate, Rename, SendInput, StateQuery, Stop, Stopped,
+    TriggerInput, WhenBusy,
+};
+pub use run::{Action, ActionKind, Run, RunState, RunStatus, Usage};
+pub use thread::{Page, ThreadState, ThreadStatus, ThreadSummary, Visibility};
+pub use watch::{ClientFrame, Op, ServerFrame};
+
+/// A JSON object.
+pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+
+/// A moment, in milliseconds since the Unix epoch.
+pub type Millis = i64;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
