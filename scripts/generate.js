@@ -1,0 +1,4 @@
+// Rewrites every generated file. The tests that check them for drift do the writing.
+import { runOrExit } from "./shell.js";
+
+runOrExit("cargo test --workspace --all-features generated", { UPDATE_GENERATED: "1" });

@@ -1,0 +1,34 @@
+// Runs every check, or those named: `npm test -- biome tsc`.
+import { setUp } from "./setup.js";
+import { run } from "./shell.js";
+
+const checks = {
+  rustfmt: "cargo fmt --all --check",
+  clippy: "cargo clippy --workspace --all-features --all-targets -- -D warnings",
+  biome: "npx biome ci --error-on-warnings",
+  tsc: "npm exec --workspaces --include-workspace-root -- tsc",
+  cargo: "cargo test --workspace --all-features --no-fail-fast",
+  vitest: "npm test --workspaces --if-present",
+};
+
+const named = process.argv.slice(2);
+const unknown = named.find((name) => !(name in checks));
+if (unknown) {
+  console.error(`There is no check named ${unknown}. Choose from: ${Object.keys(checks).join(", ")}.`);
+  process.exit(2);
+}
+
+setUp();
+
+const results = Object.entries(checks)
+  .filter(([name]) => named.length === 0 || named.includes(name))
+  .map(([name, command]) => {
+    const start = performance.now();
+    return { name, passed: run(command), seconds: (performance.now() - start) / 1000 };
+  });
+
+console.log();
+for (const { name, passed, seconds } of results) {
+  console.log(`${passed ? "ok    " : "FAILED"}  ${name.padEnd(10)} ${seconds.toFixed(1)} s`);
+}
+process.exitCode = results.every(({ passed }) => passed) ? 0 : 1;
