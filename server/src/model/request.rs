@@ -11,7 +11,7 @@ use crate::protocol::{JsonObject, RunId, ThreadId};
 pub struct Request {
     /// The one system message. Empty when the agent has none.
     pub instructions: String,
-    /// The conversation. It is never empty, and never ends with an assistant turn.
+    /// The conversation. It is never empty, and ends with a user's turn or with calls and their results.
     pub turns: Vec<Turn>,
     /// The tools that the model may call.
     pub tools: Vec<Arc<ToolSpec>>,
@@ -19,6 +19,36 @@ pub struct Request {
     pub settings: Settings,
     /// Whose step this is. Providers are not told.
     pub origin: Origin,
+}
+
+impl Request {
+    /// The text of the latest user turn: a message, a task or a labelled trigger.
+    pub fn last_user_text(&self) -> &str {
+        let latest = self.turns.iter().rev().find_map(|turn| match turn {
+            Turn::User { text, .. } => Some(text.as_str()),
+            Turn::Assistant { .. } => None,
+        });
+        latest.unwrap_or_default()
+    }
+
+    /// The calls of the last turn, with their results. Empty when the last turn is a user's.
+    pub fn last_results(&self) -> &[Call] {
+        match self.turns.last() {
+            Some(Turn::Assistant { calls, .. }) => calls,
+            _ => &[],
+        }
+    }
+
+    /// The size of the conversation's text at four bytes a token. Typical, and not an upper bound.
+    pub(crate) fn rough_tokens(&self) -> u64 {
+        let turns = self.turns.iter().map(|turn| match turn {
+            Turn::User { text, .. } => text.len(),
+            Turn::Assistant { text, calls, .. } => {
+                text.len() + calls.iter().map(|call| call.name.len() + call.result.content.len()).sum::<usize>()
+            }
+        });
+        (self.instructions.len() + turns.sum::<usize>()).div_ceil(4) as u64
+    }
 }
 
 /// One turn of a conversation.
