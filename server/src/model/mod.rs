@@ -1,13 +1,21 @@
 //! Language models: the [`Model`] trait, the providers that implement it, and the retries around them.
 
 mod attempts;
+mod chat;
+mod content;
+mod endpoint;
+mod failure;
 mod handle;
+mod replay;
 mod reply;
 mod request;
+mod schema;
+mod watchdog;
 
 use futures_util::future::BoxFuture;
 
 pub(crate) use attempts::Attempts;
+pub use chat::OpenAiCompatible;
 pub use handle::{ModelHandle, Price};
 pub use reply::{Finish, FinishReason, ModelError, ModelErrorKind, RawCall, Sink};
 pub use request::{Attachment, Call, CallResult, Origin, Request, Settings, ToolSpec, Turn};
