@@ -1,0 +1,21 @@
+import type { AgentContract, CommandName } from "../contract.js";
+import type { Link } from "./link.js";
+
+/** A command's input as an argument list. It may be left out when the command takes none. */
+export type CommandInput<
+  C extends AgentContract,
+  Name extends CommandName<C>,
+> = null extends C["commands"][Name]["input"]
+  ? [input?: C["commands"][Name]["input"]]
+  : [input: C["commands"][Name]["input"]];
+
+export async function runCommand(
+  link: Link,
+  agent: string,
+  name: string,
+  input: unknown,
+  threadId?: string,
+): Promise<unknown> {
+  const path = ["agents", agent, "commands", name];
+  return (await link.request<{ output: unknown }>({ method: "POST", path, body: { input, threadId } })).output;
+}

@@ -1,0 +1,81 @@
+import { createError, isTransient, SubthreadError, toError } from "../errors.js";
+import type { ErrorBody } from "../wire.gen.js";
+import { retry } from "./backoff.js";
+import { toJson } from "./json.js";
+import { type ConnectionOptions, resolveToken, resolveUrl } from "./options.js";
+
+/** One HTTP request. */
+export type HttpRequest = {
+  method: "GET" | "POST" | "PATCH" | "DELETE";
+  /** The segments after `/v1`, not yet escaped. */
+  path: readonly string[];
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  /** A repeat changes nothing, so it may be sent again when it is unknown whether it arrived. A GET always is. */
+  idempotent?: boolean;
+  signal?: AbortSignal;
+};
+
+/** Sends a request, repeats it while that is safe, and gives its JSON or throws a coded error. */
+export async function request<T>(options: ConnectionOptions, call: HttpRequest): Promise<T> {
+  const { method, signal, idempotent = method === "GET" } = call;
+  const url = resolveUrl(options, `/v1/${call.path.map(segment).join("/")}`);
+  for (const [name, value] of Object.entries(call.query ?? {})) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  const body = call.body === undefined ? undefined : toJson(call.body);
+
+  const attempt = async (): Promise<T> => {
+    const token = await resolveToken(options);
+    const headers: Record<string, string> = {};
+    if (token) headers.authorization = `Bearer ${token}`;
+    if (body) headers["content-type"] = "application/json";
+    try {
+      return await read(await (options.fetch ?? fetch)(url.href, { method, headers, body, signal }));
+    } catch (thrown) {
+      throw toError(thrown, "connection_failed", `Could not reach ${url.origin}`);
+    }
+  };
+  const mayRepeat = (error: unknown): boolean =>
+    idempotent ? isTransient(error) : (error as SubthreadError).code === "unavailable";
+  return retry(attempt, (error, failures) => failures < (options.retries ?? 6) && mayRepeat(error), signal);
+}
+
+function segment(name: string): string {
+  // A URL drops these however they are escaped, so the request would reach another route.
+  if (/^\.{0,2}$/.test(name ?? "")) {
+    throw new SubthreadError("invalid_request", `${JSON.stringify(name)} cannot be used as an id.`);
+  }
+  return encodeURIComponent(name.toWellFormed());
+}
+
+async function read<T>(response: Response): Promise<T> {
+  const { status } = response;
+  const text = await response.text();
+  if (status === 204) return undefined as T;
+  const json = parse(text);
+  if (response.ok && json) return json as T;
+  const error = (json as Partial<ErrorBody> | undefined)?.error;
+  if (error?.code) throw createError(error, { status });
+  // Something else answered: a proxy, which may have passed the request on, or whatever is at a wrong url.
+  const code = status >= 500 ? "connection_failed" : (foreignCodes[status] ?? "not_found");
+  throw createError(
+    { code, message: `${response.url} answered ${status}, but not as a Subthread server.` },
+    { status },
+  );
+}
+
+const foreignCodes: Partial<Record<number, SubthreadError["code"]>> = {
+  401: "unauthorized",
+  403: "forbidden",
+  413: "payload_too_large",
+  429: "limit_reached",
+};
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
