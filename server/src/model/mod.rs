@@ -6,6 +6,8 @@ mod content;
 mod endpoint;
 mod failure;
 mod handle;
+#[cfg(feature = "providers")]
+mod providers;
 mod replay;
 mod reply;
 mod request;
@@ -17,6 +19,8 @@ use futures_util::future::BoxFuture;
 pub(crate) use attempts::Attempts;
 pub use chat::OpenAiCompatible;
 pub use handle::{ModelHandle, Price};
+#[cfg(feature = "providers")]
+pub use providers::{Anthropic, Gemini, OpenAiResponses};
 pub use reply::{Finish, FinishReason, ModelError, ModelErrorKind, RawCall, Sink};
 pub use request::{Attachment, Call, CallResult, Origin, Request, Settings, ToolSpec, Turn};
 

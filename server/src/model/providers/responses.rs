@@ -1,0 +1,68 @@
+use futures_util::future::BoxFuture;
+use rig_core::providers::openai::OpenAIConfig;
+
+use super::transport::Transport;
+use super::{conversation, reply};
+use crate::model::endpoint::{Api, Endpoint, endpoint_options};
+use crate::model::replay::Source;
+use crate::model::{Finish, Model, ModelError, Request, Sink, schema};
+
+const API: Api = Api {
+    default_base_url: "https://api.openai.com/v1",
+    version: None,
+    path: |_| "/responses".into(),
+    query: None,
+    key_header: ("authorization", "Bearer "),
+};
+
+/// An OpenAI model, through the Responses API, which is asked to store nothing. Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct OpenAiResponses {
+    endpoint: Endpoint,
+    strict_tools: bool,
+}
+
+endpoint_options!(OpenAiResponses, "OPENAI_API_KEY", "OPENAI_BASE_URL");
+
+impl OpenAiResponses {
+    /// The model of this name, with no key.
+    pub fn new(model: impl Into<String>) -> Self {
+        Self { endpoint: Endpoint::new(&API, model.into()), strict_tools: false }
+    }
+
+    /// Asks OpenAI to hold arguments to the tools' schemas, when strict mode can express them all.
+    #[must_use]
+    pub fn strict_tools(self) -> Self {
+        Self { strict_tools: true, ..self }
+    }
+}
+
+impl Model for OpenAiResponses {
+    fn name(&self) -> &str {
+        &self.endpoint.model
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
+        let source = Source { provider: "openai", model: self.name() };
+        let mut extra = self.endpoint.extra(&request.settings);
+        extra.entry("store").or_insert(false.into());
+        let mut completion = conversation::completion(request, source, extra);
+        let transport = Transport::new(&self.endpoint);
+        let mut model = OpenAIConfig::new("").connect(transport.clone()).responses(self.name());
+
+        let strict_schemas = || request.tools.iter().map(|tool| schema::strict(&tool.input_schema)).collect();
+        let strict_schemas: Option<Vec<_>> = self.strict_tools.then(strict_schemas).flatten();
+        let is_strict = strict_schemas.is_some();
+        model.wire.strict_tools = is_strict;
+        for (tool, strict) in completion.tools.iter_mut().zip(strict_schemas.into_iter().flatten()) {
+            tool.parameters = strict;
+        }
+        Box::pin(async move {
+            let mut finish = reply::stream(model.erase(), completion, transport, source, sink).await?;
+            if is_strict {
+                schema::remove_placeholders(&mut finish.calls, &request.tools);
+            }
+            Ok(finish)
+        })
+    }
+}
