@@ -9,6 +9,7 @@ const checks = {
   tsc: "npm exec --workspaces --include-workspace-root -- tsc",
   cargo: "cargo test --workspace --all-features --no-fail-fast",
   vitest: "npm test --workspaces --if-present",
+  size: "npm run size --workspace sdk-ts",
 };
 
 const named = process.argv.slice(2);

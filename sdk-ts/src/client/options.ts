@@ -38,7 +38,8 @@ export function resolveUrl({ url }: ConnectionOptions, path: string): URL {
 /** The token for one request or connection. */
 export async function resolveToken({ token }: ConnectionOptions): Promise<string | undefined> {
   try {
-    return typeof token === "function" ? await token() : token;
+    // A header would drop the newline of a token read from a file, but the socket's first frame would not.
+    return (typeof token === "function" ? await token() : token)?.trim();
   } catch (thrown) {
     throw toError(thrown, "unauthorized", "The token function failed");
   }
