@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use super::{Finish, ModelError, ModelErrorKind, ModelHandle, Request, Sink};
+use super::{Finish, FinishReason, ModelError, ModelErrorKind, ModelHandle, Request, Sink};
 
 /// The attempts at one request. The caller loops, so that it can reserve budget and reset watchers between them.
 pub(crate) struct Attempts<'a> {
@@ -28,7 +28,14 @@ impl<'a> Attempts<'a> {
         }
         // The semaphore is never closed.
         let _slot = self.model.slots.acquire().await;
-        self.model.deadlines.stream(&*self.model.model, &request, sink).await
+        let mut finish = self.model.deadlines.stream(&*self.model.model, &request, sink).await?;
+        if let (FinishReason::Length, Some(last)) = (finish.reason, finish.calls.last_mut())
+            && matches!(last.arguments.trim(), "" | "{}")
+        {
+            // It was cut off before its arguments began, and must not run as if it had none.
+            last.arguments = "{".into();
+        }
+        Ok(finish)
     }
 
     /// Waits until another attempt is due, or gives the error back if none is.
@@ -61,3 +68,6 @@ impl<'a> Attempts<'a> {
         retry_after.unwrap_or_default().max(ceiling / 2).saturating_add(jitter).min(cap)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -16,6 +16,9 @@ const OVERFLOW: &[&str] = &[
     "context_length_exceeded",              // OpenAI, Azure, Groq
     "exceeds the context window",           // OpenAI Responses
     "maximum context length",               // vLLM, DeepSeek, OpenRouter, Mistral
+    "exceed the configured limit",          // OpenAI Responses
+    "model's context length",               // SGLang
+    "exceeded model token limit",           // Moonshot
     "maximum model length",                 // vLLM
     "maximum prompt length",                // xAI
     "prompt is too long",                   // Anthropic

@@ -19,6 +19,15 @@ pub trait Sink: Send {
     fn heartbeat(&mut self) {}
 }
 
+/// Collects the answer, and drops the thinking.
+impl Sink for String {
+    fn text(&mut self, delta: &str) {
+        self.push_str(delta);
+    }
+
+    fn reasoning(&mut self, _: &str) {}
+}
+
 /// The part of a reply that does not stream.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finish {

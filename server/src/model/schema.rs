@@ -9,6 +9,8 @@ use crate::protocol::JsonObject;
 
 /// Bounds the growth of a schema whose definitions use each other many times over.
 const MAX_INLINED: usize = 256;
+/// Providers limit how deep a schema nests.
+const MAX_INLINED_DEPTH: usize = 4;
 /// Bounds the following of references that lead only to each other.
 const MAX_ALTERNATIVES: usize = 256;
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
@@ -54,11 +56,15 @@ struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
+    fn may_inline(&self, reference: &String) -> bool {
+        self.inlined < MAX_INLINED && self.open.len() <= MAX_INLINED_DEPTH && !self.open.contains(reference)
+    }
+
     fn visit(&mut self, schema: &mut Value) {
         let Some(object) = schema.as_object_mut() else { return };
         if let Some(Value::String(reference)) = object.shift_remove("$ref") {
             match resolve(self.root, &reference).and_then(Value::as_object) {
-                Some(target) if self.inlined < MAX_INLINED && !self.open.contains(&reference) => {
+                Some(target) if self.may_inline(&reference) => {
                     self.inlined += 1;
                     for (keyword, value) in target {
                         object.entry(keyword).or_insert_with(|| value.clone());

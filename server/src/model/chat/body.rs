@@ -1,6 +1,7 @@
 //! A request's JSON, written straight from the borrowed conversation.
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
@@ -49,6 +50,16 @@ impl RequestBody<'_> {
         }
     }
 
+    /// Mistral's models take only ids of nine letters or digits, and OpenAI none over forty bytes.
+    fn call_id<'a>(&self, call: &'a Call) -> Cow<'a, str> {
+        if call.id.len() <= 40 && !["stral", "xtral"].iter().any(|family| self.source.model.contains(family)) {
+            return Cow::Borrowed(&call.id);
+        }
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&call.id);
+        let mut letters = fastrand::Rng::with_seed(hash);
+        std::iter::repeat_with(|| letters.alphanumeric()).take(9).collect()
+    }
+
     fn tool<'a>(&self, tool: &'a ToolSpec) -> Function<'a, Definition<'a>> {
         let strict = self.strict_tools.then(|| schema::strict(&tool.input_schema)).flatten();
         Function::new(Definition {
@@ -66,7 +77,7 @@ impl RequestBody<'_> {
     fn assistant<'a>(&self, text: &'a str, reasoning: &'a str, calls: &'a [Call], replay: Replay) -> Message<'a> {
         let mut extras = replay.call_extras.into_iter();
         let mut tool_calls = Vec::from_iter(calls.iter().map(|call| Function {
-            id: Some(&call.id),
+            id: Some(self.call_id(call)),
             extra_content: extras.next().flatten(),
             ..Function::new(Invocation { name: call_name(call), arguments: &call.input })
         }));
@@ -136,7 +147,7 @@ impl Serialize for Messages<'_> {
                     messages.serialize_element(&self.0.assistant(text, reasoning, calls, replay))?;
                     for call in calls {
                         let result = Message::new("tool", &call.result.content);
-                        messages.serialize_element(&Message { tool_call_id: Some(&call.id), ..result })?;
+                        messages.serialize_element(&Message { tool_call_id: Some(self.0.call_id(call)), ..result })?;
                     }
                 }
             }
@@ -156,7 +167,7 @@ struct Message<'a> {
     reasoning_details: Vec<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Function<'a, Invocation<'a>>>,
-    tool_call_id: Option<&'a str>,
+    tool_call_id: Option<Cow<'a, str>>,
 }
 
 impl<'a> Message<'a> {
@@ -211,7 +222,7 @@ fn data_url<S: Serializer>(media: &Media<'_>, serializer: S) -> Result<S::Ok, S:
 #[skip_serializing_none]
 #[derive(Serialize)]
 struct Function<'a, T> {
-    id: Option<&'a str>,
+    id: Option<Cow<'a, str>>,
     r#type: &'static str,
     function: T,
     extra_content: Option<Value>,

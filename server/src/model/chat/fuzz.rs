@@ -7,15 +7,7 @@ use serde_json::{Value, json};
 
 use super::decoder::Decoder;
 use crate::model::replay::Source;
-use crate::model::{Finish, ModelError, RawCall, Sink};
-
-impl Sink for String {
-    fn text(&mut self, delta: &str) {
-        self.push_str(delta);
-    }
-
-    fn reasoning(&mut self, _: &str) {}
-}
+use crate::model::{Finish, ModelError, RawCall};
 
 /// Decodes `bytes` as they would arrive if cut at these places.
 fn decode(bytes: &[u8], cuts: &[Index]) -> Result<(String, Finish), ModelError> {

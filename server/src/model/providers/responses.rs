@@ -1,3 +1,7 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use futures_util::future::BoxFuture;
 use rig_core::providers::openai::OpenAIConfig;
 
@@ -20,6 +24,8 @@ const API: Api = Api {
 pub struct OpenAiResponses {
     endpoint: Endpoint,
     strict_tools: bool,
+    /// Such a model refuses to be asked for its encrypted reasoning. Its first refusal tells us; its name may not.
+    cannot_reason: Arc<AtomicBool>,
 }
 
 endpoint_options!(OpenAiResponses, "OPENAI_API_KEY", "OPENAI_BASE_URL");
@@ -27,7 +33,7 @@ endpoint_options!(OpenAiResponses, "OPENAI_API_KEY", "OPENAI_BASE_URL");
 impl OpenAiResponses {
     /// The model of this name, with no key.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { endpoint: Endpoint::new(&API, model.into()), strict_tools: false }
+        Self { endpoint: Endpoint::new(&API, model.into()), strict_tools: false, cannot_reason: Arc::default() }
     }
 
     /// Asks OpenAI to hold arguments to the tools' schemas, when strict mode can express them all.
@@ -35,19 +41,13 @@ impl OpenAiResponses {
     pub fn strict_tools(self) -> Self {
         Self { strict_tools: true, ..self }
     }
-}
 
-impl Model for OpenAiResponses {
-    fn name(&self) -> &str {
-        &self.endpoint.model
-    }
-
-    fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
+    async fn exchange(&self, request: &Request, sink: &mut dyn Sink) -> Result<Finish, ModelError> {
         let source = Source { provider: "openai", model: self.name() };
         let mut extra = self.endpoint.extra(&request.settings);
         extra.entry("store").or_insert(false.into());
         let mut completion = conversation::completion(request, source, extra);
-        let transport = Transport::new(&self.endpoint);
+        let transport = Transport::omitting(&self.endpoint, self.cannot_reason.load(Relaxed).then_some("include"));
         let mut model = OpenAIConfig::new("").connect(transport.clone()).responses(self.name());
 
         let strict_schemas = || request.tools.iter().map(|tool| schema::strict(&tool.input_schema)).collect();
@@ -57,12 +57,28 @@ impl Model for OpenAiResponses {
         for (tool, strict) in completion.tools.iter_mut().zip(strict_schemas.into_iter().flatten()) {
             tool.parameters = strict;
         }
+        let mut finish = reply::stream(model.erase(), completion, transport, source, sink).await?;
+        if is_strict {
+            schema::remove_placeholders(&mut finish.calls, &request.tools);
+        }
+        Ok(finish)
+    }
+}
+
+impl Model for OpenAiResponses {
+    fn name(&self) -> &str {
+        &self.endpoint.model
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         Box::pin(async move {
-            let mut finish = reply::stream(model.erase(), completion, transport, source, sink).await?;
-            if is_strict {
-                schema::remove_placeholders(&mut finish.calls, &request.tools);
+            match self.exchange(request, sink).await {
+                Err(error) if error.message.contains("Encrypted content is not supported") => {
+                    self.cannot_reason.store(true, Relaxed);
+                    self.exchange(request, sink).await
+                }
+                result => result,
             }
-            Ok(finish)
         })
     }
 }

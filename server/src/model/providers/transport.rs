@@ -15,12 +15,15 @@ use tokio::sync::Mutex;
 
 use crate::model::ModelError;
 use crate::model::endpoint::{Body, Endpoint};
+use crate::protocol::JsonObject;
 
 #[derive(Clone)]
 pub(super) struct Transport(Arc<Exchange>);
 
 struct Exchange {
     endpoint: Endpoint,
+    /// A field of rig's request that is not sent.
+    omitted: Option<&'static str>,
     /// Outlives rig's reading, which stops at the last event.
     body: Mutex<Option<Body>>,
     heard: AtomicBool,
@@ -29,8 +32,18 @@ struct Exchange {
 
 impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Self {
+        Self::omitting(endpoint, None)
+    }
+
+    pub(super) fn omitting(endpoint: &Endpoint, omitted: Option<&'static str>) -> Self {
         let endpoint = endpoint.clone();
-        Self(Arc::new(Exchange { endpoint, body: Mutex::default(), heard: false.into(), failure: OnceLock::new() }))
+        Self(Arc::new(Exchange {
+            endpoint,
+            omitted,
+            body: Mutex::default(),
+            heard: false.into(),
+            failure: OnceLock::new(),
+        }))
     }
 
     pub(super) fn endpoint(&self) -> &Endpoint {
@@ -73,7 +86,13 @@ impl HttpClientExt for Transport {
         let (mut head, json) = request.into_parts();
         head.headers.remove(AUTHORIZATION);
         head.headers.remove("x-api-key");
-        let body = self.0.endpoint.post(head.headers, json.into()).await.map_err(|error| self.fail(error))?;
+        let mut json: Bytes = json.into();
+        if let Some(field) = self.0.omitted {
+            let mut fields: JsonObject = serde_json::from_slice(&json).map_err(Error::instance)?;
+            fields.shift_remove(field);
+            json = serde_json::to_vec(&fields).map_err(Error::instance)?.into();
+        }
+        let body = self.0.endpoint.post(head.headers, json).await.map_err(|error| self.fail(error))?;
         *self.0.body.lock().await = Some(body);
         self.0.heard.store(true, Relaxed);
         let chunks: BoxedStream = Box::pin(stream::try_unfold(self.clone(), |transport| async {
