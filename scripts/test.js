@@ -5,7 +5,7 @@ import { run } from "./shell.js";
 const checks = {
   rustfmt: "cargo fmt --all --check",
   clippy: "cargo clippy --workspace --all-features --all-targets -- -D warnings",
-  biome: "npx biome ci --error-on-warnings",
+  biome: "npx biome check --error-on-warnings",
   tsc: "npm exec --workspaces --include-workspace-root -- tsc",
   cargo: "cargo test --workspace --all-features --no-fail-fast",
   vitest: "npm test --workspaces --if-present",
