@@ -4,6 +4,7 @@ import { type ComponentType, memo, type ReactNode } from "react";
 import { lookUp } from "../client/tools.js";
 import { toolNameOf } from "../parts.js";
 import type { SubthreadMessage, ToolPart } from "../state.js";
+import type { ChatActions } from "../store/chat.js";
 import { type ToolRenderProps, useMountedThread } from "./context.js";
 import { useChatSelector } from "./hooks.js";
 
@@ -13,6 +14,8 @@ export type ToolProps = {
   part: { type: `tool-${string}`; toolCallId: string };
   /** Draws a call that has no renderer. Without it, such a call shows nothing. */
   fallback?: ComponentType<ToolRenderProps>;
+  /** Answers the call in its thread's place: an ancestor's actions, for a child that is mounted read-only. */
+  answerWith?: Pick<ChatActions, "approve" | "deny" | "respond">;
 };
 
 /** Draws a tool call with the renderer that the nearest thread's agent has for it. */
@@ -25,7 +28,7 @@ export const Tool: (props: ToolProps) => ReactNode = memo(function Tool(props: T
   const Renderer = (malformed ? undefined : lookUp(toolRenderers, toolNameOf(part))) ?? props.fallback;
   if (!Renderer) return null;
 
-  const { approve, deny, respond } = store.actions;
+  const { approve, deny, respond } = props.answerWith ?? store.actions;
   // With no action waiting, the server is still asked, so that the refusal is the usual coded one.
   const actionId = action?.actionId ?? ("approval" in part ? part.approval.id : part.toolCallId);
   return (

@@ -1,0 +1,64 @@
+// Cuts Markdown into blocks. While it streams, only the block that can still change is parsed again.
+import { getDefaults, Lexer, type Token } from "marked";
+import remend from "remend";
+
+/** The blocks that no later text can change, and the text that they were made from. */
+export type Settled = { blocks: Token[]; source: string };
+
+export const nothingSettled: Settled = { blocks: [], source: "" };
+
+/** A last line that is only the start of some markup: a rule, a list item, a heading, a fence or a table's ruler. */
+const UNDECIDED_LINE = /^(?:[\s#>*+=_`~|:-]*|\s*\d+[.)]?\s*|\s*[-*+] \[[ x]?\]?\s*)$/;
+const MARKERS = "*_~`[]\\";
+
+/** The blocks of a whole text. */
+export function parse(text: string): Token[] {
+  return lex(text).filter(({ type }) => type !== "space");
+}
+
+/** The blocks of a text that is still growing. Pass back `settled` with the next, longer text. */
+export function parseGrowing(text: string, previous: Settled): { blocks: Token[]; settled: Settled } {
+  const source = text.replace(/\r\n?/g, "\n");
+  const settled = settle(source, source.startsWith(previous.source) ? previous : nothingSettled);
+  return { blocks: [...settled.blocks, ...parseOpen(source.slice(settled.source.length))], settled };
+}
+
+/** A block is settled once a whole line of the next has come. Half a line could still turn out to continue it. */
+function settle(source: string, settled: Settled): Settled {
+  const lines = source.slice(settled.source.length, source.lastIndexOf("\n") + 1);
+  const tokens = lex(lines);
+  const last = tokens.findLastIndex(({ type }) => type !== "space");
+  if (last <= 0) return settled;
+  const open = tokens.slice(last).reduce((raw, token) => raw + token.raw, "");
+  if (!lines.endsWith(open)) return settled;
+  return {
+    blocks: [...settled.blocks, ...tokens.slice(0, last).filter(({ type }) => type !== "space")],
+    source: settled.source + lines.slice(0, -open.length),
+  };
+}
+
+/** Holds back markup whose meaning is not yet known, and closes what is open, so that none of it shows as text. */
+function parseOpen(text: string): Token[] {
+  const lineStart = text.lastIndexOf("\n") + 1;
+  let end = UNDECIDED_LINE.test(text.slice(lineStart)) ? lineStart : text.length;
+  if (end > lineStart) {
+    while (end > lineStart && `${MARKERS} `.includes(text.charAt(end - 1))) end--;
+    if (text.startsWith("![", end - 1)) end--;
+  }
+  const options = { linkMode: "text-only", htmlTags: false, katex: false, comparisonOperators: false } as const;
+  const blocks = parse(remend(text.slice(0, end).trimEnd(), options));
+  // A table is a paragraph until its second line is whole.
+  const last = blocks.at(-1);
+  const table = last?.type === "paragraph" ? last.raw.search(/^\|.*$(?![^])/m) : -1;
+  return last && table >= 0 ? [...blocks.slice(0, -1), ...parse(last.raw.slice(0, table))] : blocks;
+}
+
+function lex(text: string): Token[] {
+  try {
+    // Fresh options, since an app that also uses marked may have changed the global ones.
+    return Lexer.lex(text, { ...getDefaults(), breaks: true });
+  } catch {
+    // Nested so deeply that the stack ran out.
+    return [{ type: "html", block: true, pre: false, raw: text, text }];
+  }
+}

@@ -1,0 +1,86 @@
+"use client";
+
+import { Component, type ReactNode, type RefObject, useCallback, useEffect, useRef, useState } from "react";
+
+/** So near the end counts as at the end. */
+const SLACK_PIXELS = 24;
+
+type Following = { scroller: RefObject<HTMLElement | null>; isFollowing: boolean; follow(): void };
+
+/** Keeps a scroller at its end as its one child grows, until the reader scrolls up or opens something. */
+export function useStickToBottom(): Following {
+  const scroller = useRef<HTMLElement>(null);
+  const stick = useRef(() => {});
+  const [isFollowing, setIsFollowing] = useState(true);
+
+  useEffect(() => {
+    const element = scroller.current;
+    if (!element?.firstElementChild) return;
+    let following = true;
+    let lastTop = element.scrollTop;
+    const update = (): void => {
+      const { scrollTop, scrollHeight, clientHeight } = element;
+      const gap = scrollHeight - scrollTop - clientHeight;
+      // Content that shrinks also lowers scrollTop, but leaves no gap.
+      if (scrollTop < lastTop && gap > 1) following = false;
+      else if (gap <= (scrollTop > lastTop ? SLACK_PIXELS : 1)) following = true;
+      lastTop = scrollTop;
+      setIsFollowing(following);
+    };
+    const toEnd = (): void => {
+      element.scrollTop = element.scrollHeight;
+      lastTop = element.scrollTop;
+    };
+    stick.current = () => {
+      following = true;
+      toEnd();
+      update();
+    };
+    const observer = new ResizeObserver(() => {
+      // The browser's own scroll anchoring moves scrollTop too, so only a scroll event may end the following.
+      if (following) toEnd();
+      else update();
+    });
+    observer.observe(element);
+    observer.observe(element.firstElementChild);
+
+    const listening = new AbortController();
+    const { signal } = listening;
+    // What the reader opens must stay under the pointer.
+    const onClick = ({ target }: Event): void => {
+      if ((target as Element).closest("[aria-expanded=false]")) following = false;
+    };
+    element.addEventListener("click", onClick, { signal });
+    element.addEventListener("scroll", update, { signal, passive: true });
+    return () => {
+      observer.disconnect();
+      listening.abort();
+    };
+  }, []);
+
+  return { scroller, isFollowing, follow: useCallback(() => stick.current(), []) };
+}
+
+type KeepPlaceProps = { list: RefObject<HTMLElement | null>; firstId?: string; children: ReactNode };
+type Place = { row: Element; top: number } | null;
+
+/** Keeps the reader's place when rows are added above it. No hook can measure just ahead of a commit. */
+export class KeepPlace extends Component<KeepPlaceProps> {
+  override getSnapshotBeforeUpdate({ firstId, list }: KeepPlaceProps): Place {
+    const row = firstId !== this.props.firstId && list.current?.querySelector(".st-message");
+    return row ? { row, top: row.getBoundingClientRect().top } : null;
+  }
+
+  override componentDidUpdate(_props: KeepPlaceProps, _state: unknown, place: Place): void {
+    if (place?.row.isConnected) scrollerOf(place.row)?.scrollBy(0, place.row.getBoundingClientRect().top - place.top);
+  }
+
+  override render(): ReactNode {
+    return this.props.children;
+  }
+}
+
+function scrollerOf({ parentElement: parent }: Element): Element | null {
+  if (!parent) return document.scrollingElement;
+  return /auto|scroll/.test(getComputedStyle(parent).overflowY) ? parent : scrollerOf(parent);
+}

@@ -1,0 +1,103 @@
+"use client";
+
+import { type ReactNode, useRef, useState } from "react";
+import type { SubagentData } from "../../index.js";
+import { useClock } from "../clock.js";
+import { formatDuration, humanize } from "../format.js";
+import { Markdown } from "../markdown/markdown.js";
+import { Field, IconButton } from "./controls.js";
+import { Icon } from "./icon.js";
+import { JsonView } from "./json.js";
+import { StatusIcon, statusLabels } from "./status.js";
+import { UsageView } from "./usage.js";
+
+export type SubagentCardViewProps = {
+  child: SubagentData;
+  defaultOpen?: boolean;
+  /** Gives the card a Stop button while the child runs. */
+  onStop?(): void;
+  /** The child's transcript. It is mounted only while the card is open. */
+  children?: ReactNode;
+};
+
+/** One child run, drawn from its data alone. */
+export function SubagentCardView({ child, defaultOpen = false, onStop, children }: SubagentCardViewProps): ReactNode {
+  const [open, setOpen] = useState(defaultOpen);
+  const toggle = useRef<HTMLButtonElement>(null);
+  const { status, error, output, resultPreview } = child;
+  const hasOutput = output !== undefined && output !== null;
+  const canOpen = Boolean(children || resultPreview || hasOutput);
+  const stop = (): void => {
+    // The button is about to go, and the focus must not go with it.
+    toggle.current?.focus();
+    onStop?.();
+  };
+  return (
+    <div className="st st-card" data-status={child.waiting && status === "running" ? "waiting" : status}>
+      <div className="st-card-bar">
+        <button
+          ref={toggle}
+          type="button"
+          className="st-card-toggle"
+          aria-expanded={canOpen ? open : undefined}
+          aria-disabled={!canOpen || undefined}
+          onClick={() => setOpen(canOpen && !open)}
+        >
+          <SubagentHeader child={child} />
+          {canOpen && <Icon name="chevron" />}
+        </button>
+        {onStop && status === "running" && <IconButton icon="stop" label={`Stop ${nameOf(child)}`} onClick={stop} />}
+      </div>
+      {!open && resultPreview && !hasOutput && <p className="st-card-preview">{withoutMarkup(resultPreview)}</p>}
+      {open && canOpen && (
+        <div className="st-card-body">
+          {children || (resultPreview && <Markdown text={resultPreview} />)}
+          {hasOutput && (
+            <Field label="Result">
+              <JsonView value={output} />
+            </Field>
+          )}
+        </div>
+      )}
+      {error && status === "failed" && <p className="st-card-error">{error.message}</p>}
+    </div>
+  );
+}
+
+/** A child's status, title, agent, current activity, elapsed time and usage. It may stand inside a button. */
+export function SubagentHeader({ child }: { child: SubagentData }): ReactNode {
+  const status = child.waiting && child.status === "running" ? "waiting" : child.status;
+  const activity = status === "running" && child.activity ? `${humanize(child.activity)}…` : statusLabels[status];
+  return (
+    <span className="st st-card-header">
+      <StatusIcon status={status} silent />
+      <span className="st-card-title">{nameOf(child)}</span>{" "}
+      <span className="st-card-facts">
+        {child.title && <span className="st-tag">{humanize(child.agent)}</span>}{" "}
+        {child.background && <span className="st-tag">Background</span>}{" "}
+        <span className="st-card-activity" data-status={status}>
+          {activity}
+        </span>{" "}
+        {child.status === "running" ? (
+          <Elapsed since={child.startedAt} />
+        ) : (
+          child.endedAt !== undefined && <span>{formatDuration(child.endedAt - child.startedAt)}</span>
+        )}{" "}
+        <UsageView usage={child.usage} />
+      </span>
+    </span>
+  );
+}
+
+function Elapsed({ since }: { since: number }): ReactNode {
+  return <span>{useClock((now) => formatDuration(now - since))}</span>;
+}
+
+function nameOf({ title, agent }: SubagentData): string {
+  return title || humanize(agent);
+}
+
+/** A preview is a line or two cut from anywhere, so the commonest markup is dropped and not drawn. */
+function withoutMarkup(text: string): string {
+  return text.replace(/^#+ |\*\*|`/gm, "");
+}
