@@ -9,7 +9,8 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 import { build, type InlineConfig, mergeConfig, preview } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 
-const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+/** The system's Chromium. */
+export const executablePath: string | undefined = ["chromium", "chromium-browser", "google-chrome"]
   .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name)))
   .find((file) => existsSync(file));
 

@@ -1,6 +1,15 @@
 "use client";
 
-import { type FormEvent, type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
+import {
+  type FormEvent,
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  useEffect,
+  useId,
+  useRef,
+  useState,
+} from "react";
 import type { Action } from "../react/index.js";
 import { humanize } from "./format.js";
 import { useRootActions } from "./root.js";
@@ -91,7 +100,7 @@ function Prompt({ action }: ApprovalPromptProps): ReactNode {
         {problem && <Alert message={problem} />}
         {!thread.readOnly && (
           <div className="st-buttons">
-            <Button type="submit" variant="primary" disabled={busy}>
+            <Button type="submit" variant="primary" disabled={busy} onClick={ignoreSecondClick}>
               {{ ask: "Approve", edit: "Approve with changes", deny: "Deny" }[mode ?? "ask"]}
             </Button>
             <Button name="deny" disabled={busy} onClick={() => enter(asking ? "deny" : "ask")}>
@@ -107,4 +116,9 @@ function Prompt({ action }: ApprovalPromptProps): ReactNode {
       </form>
     </div>
   );
+}
+
+/** When a prompt goes, the next one moves under the pointer. A double click must not answer both. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.preventDefault();
 }

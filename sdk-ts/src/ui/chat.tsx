@@ -40,7 +40,7 @@ export function Chat({ currency, ...props }: ChatProps): ReactNode {
 function Conversation(props: ChatProps): ReactNode {
   const { label = "Conversation", placeholder = "Send a message", className, style } = props;
   const { readOnly } = useChatActions();
-  const { scroller, isFollowing, follow } = useStickToBottom();
+  const { scroller, hasMoreBelow, follow } = useStickToBottom();
   return (
     <div className={className ? `st st-chat ${className}` : "st st-chat"} style={style}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can scroll only what it can focus */}
@@ -53,7 +53,7 @@ function Conversation(props: ChatProps): ReactNode {
         </div>
       </section>
       <div className="st-dock">
-        {!isFollowing && <JumpToEnd onClick={follow} />}
+        {hasMoreBelow && <JumpToEnd onClick={follow} />}
         <Notices />
         {!readOnly && <Composer placeholder={placeholder} onSend={follow} />}
       </div>

@@ -4,14 +4,16 @@ import { Component, type ReactNode, type RefObject, useCallback, useEffect, useR
 
 /** So near the end counts as at the end. */
 const SLACK_PIXELS = 24;
+/** Less than this below the fold is only the footer and its margins. */
+const FOOTER_PIXELS = 64;
 
-type Following = { scroller: RefObject<HTMLElement | null>; isFollowing: boolean; follow(): void };
+type Following = { scroller: RefObject<HTMLElement | null>; hasMoreBelow: boolean; follow(): void };
 
 /** Keeps a scroller at its end as its one child grows, until the reader scrolls up or opens something. */
 export function useStickToBottom(): Following {
   const scroller = useRef<HTMLElement>(null);
   const stick = useRef(() => {});
-  const [isFollowing, setIsFollowing] = useState(true);
+  const [hasMoreBelow, setHasMoreBelow] = useState(false);
 
   useEffect(() => {
     const element = scroller.current;
@@ -25,7 +27,7 @@ export function useStickToBottom(): Following {
       if (scrollTop < lastTop && gap > 1) following = false;
       else if (gap <= (scrollTop > lastTop ? SLACK_PIXELS : 1)) following = true;
       lastTop = scrollTop;
-      setIsFollowing(following);
+      setHasMoreBelow(!following && gap > FOOTER_PIXELS);
     };
     const toEnd = (): void => {
       element.scrollTop = element.scrollHeight;
@@ -58,7 +60,7 @@ export function useStickToBottom(): Following {
     };
   }, []);
 
-  return { scroller, isFollowing, follow: useCallback(() => stick.current(), []) };
+  return { scroller, hasMoreBelow, follow: useCallback(() => stick.current(), []) };
 }
 
 type KeepPlaceProps = { list: RefObject<HTMLElement | null>; firstId?: string; children: ReactNode };

@@ -1,7 +1,7 @@
 // The components on a fake client, which tests play through `window.fake`. `?thread=` picks one of the scenes.
 import { type ReactNode, useState } from "react";
 import { createRoot } from "react-dom/client";
-import { Provider, ThreadProvider } from "subthread/react";
+import { Provider, ThreadProvider, type ToolRenderProps } from "subthread/react";
 import { createFakeClient, type FakeClient } from "subthread/testing";
 import { Chat, ThreadList } from "subthread/ui";
 import "subthread/ui.css";
@@ -14,14 +14,25 @@ declare global {
 globalThis.fake = createFakeClient();
 playScenes(fake);
 
+const query = new URLSearchParams(location.search);
+const toolRenderers = {
+  // Throws when the input has no city.
+  weather: ({ part }: ToolRenderProps) => <p>Sunny in {(part.input as { city: string }).city.toUpperCase()}</p>,
+};
+
 function Page(): ReactNode {
-  const [threadId, setThreadId] = useState(new URLSearchParams(location.search).get("thread") ?? "new");
+  const [threadId, setThreadId] = useState(query.get("thread") ?? "new");
   return (
     <Provider client={fake.client}>
       <ThreadList agent="support" threadId={threadId} onSelect={setThreadId} />
       <main>
         <h1>Support</h1>
-        <ThreadProvider agent="support" threadId={threadId}>
+        <ThreadProvider
+          agent="support"
+          threadId={threadId}
+          readOnly={query.has("readOnly")}
+          toolRenderers={toolRenderers}
+        >
           <Chat suggestions={["Where is my order?", "Compare our three carriers", "Refund a double charge"]} />
         </ThreadProvider>
       </main>

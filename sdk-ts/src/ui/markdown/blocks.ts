@@ -7,8 +7,8 @@ export type Settled = { blocks: Token[]; source: string };
 
 export const nothingSettled: Settled = { blocks: [], source: "" };
 
-/** A last line that is only the start of some markup: a rule, a list item, a heading, a fence or a table's ruler. */
-const UNDECIDED_LINE = /^(?:[\s#>*+=_`~|:-]*|\s*\d+[.)]?\s*|\s*[-*+] \[[ x]?\]?\s*)$/;
+/** A last line that is only the start of some markup: a rule, item, heading, fence, table ruler or link definition. */
+const UNDECIDED_LINE = /^(?:[\s#>*+=_`~|:-]*|\s*\d+[.)]?\s*|\s*[-*+] \[[ x]?\]?\s*|\[[^\]]+\]:.*)$/;
 const MARKERS = "*_~`[]\\";
 
 /** The blocks of a whole text. */
@@ -49,7 +49,7 @@ function parseOpen(text: string): Token[] {
   const blocks = parse(remend(text.slice(0, end).trimEnd(), options));
   // A table is a paragraph until its second line is whole.
   const last = blocks.at(-1);
-  const table = last?.type === "paragraph" ? last.raw.search(/^\|.*$(?![^])/m) : -1;
+  const table = last?.type === "paragraph" ? last.raw.search(/(?:^|\n)\|.*$/) : -1;
   return last && table >= 0 ? [...blocks.slice(0, -1), ...parse(last.raw.slice(0, table))] : blocks;
 }
 

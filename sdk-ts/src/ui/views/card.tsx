@@ -27,6 +27,7 @@ export function SubagentCardView({ child, defaultOpen = false, onStop, children 
   const { status, error, output, resultPreview } = child;
   const hasOutput = output !== undefined && output !== null;
   const canOpen = Boolean(children || resultPreview || hasOutput);
+  const preview = hasOutput ? inOneLine(output) : resultPreview && withoutMarkup(resultPreview);
   const stop = (): void => {
     // The button is about to go, and the focus must not go with it.
     toggle.current?.focus();
@@ -48,7 +49,7 @@ export function SubagentCardView({ child, defaultOpen = false, onStop, children 
         </button>
         {onStop && status === "running" && <IconButton icon="stop" label={`Stop ${nameOf(child)}`} onClick={stop} />}
       </div>
-      {!open && resultPreview && !hasOutput && <p className="st-card-preview">{withoutMarkup(resultPreview)}</p>}
+      {!open && preview && <p className="st-card-preview">{preview}</p>}
       {open && canOpen && (
         <div className="st-card-body">
           {children || (resultPreview && <Markdown text={resultPreview} />)}
@@ -100,4 +101,12 @@ function nameOf({ title, agent }: SubagentData): string {
 /** A preview is a line or two cut from anywhere, so the commonest markup is dropped and not drawn. */
 function withoutMarkup(text: string): string {
   return text.replace(/^#+ |\*\*|`/gm, "");
+}
+
+/** The start of a typed output, such as "onTime: 0.97 · regions: west, north". */
+function inOneLine(output: unknown): string {
+  const brief = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  const list = (value: unknown): string => [value].flat().map(brief).join(", ");
+  const fields = typeof output === "object" && output && !Array.isArray(output) ? Object.entries(output) : [];
+  return (fields.map(([name, value]) => `${name}: ${list(value)}`).join(" · ") || list(output)).slice(0, 300);
 }
