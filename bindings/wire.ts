@@ -107,6 +107,151 @@ approved?: boolean,
 reason?: string, };
 
 /**
+ * One line of the append-only audit record, committed with the change that it describes.
+ */
+export type AuditEvent = { 
+/**
+ * When.
+ */
+at: number, 
+/**
+ * On which thread.
+ */
+threadId: ThreadId, 
+/**
+ * In which run.
+ */
+runId?: RunId, 
+/**
+ * Whose request caused it. Absent when an agent or the runtime acted.
+ */
+user?: string, } & ({ "kind": "sent", 
+/**
+ * The message.
+ */
+messageId: MessageId, 
+/**
+ * The sender's identity.
+ */
+identity: JsonValue, } | { "kind": "triggered", 
+/**
+ * The trigger.
+ */
+messageId: MessageId, 
+/**
+ * The child that reported, if one did.
+ */
+childRunId?: RunId, } | { "kind": "delegated", 
+/**
+ * The child's agent.
+ */
+agent: string, 
+/**
+ * The child's thread.
+ */
+childThreadId: ThreadId, 
+/**
+ * The child's run.
+ */
+childRunId: RunId, 
+/**
+ * The task as the child read it.
+ */
+task: string, 
+/**
+ * The caller's identity.
+ */
+identity: JsonValue, 
+/**
+ * The child's identity, when a mapper made it.
+ */
+mappedIdentity?: JsonValue, 
+/**
+ * Whether the parent went on without it.
+ */
+background: boolean, } | { "kind": "attempted", 
+/**
+ * The model's name.
+ */
+model: string, 
+/**
+ * What it was charged.
+ */
+usage: Usage, 
+/**
+ * Why it failed, in the provider's words.
+ */
+error?: string, } | { "kind": "approved", 
+/**
+ * The action.
+ */
+actionId: ActionId, 
+/**
+ * The tool.
+ */
+toolName: string, 
+/**
+ * The model's arguments.
+ */
+input: JsonValue, 
+/**
+ * The arguments that the person put in their place.
+ */
+editedInput?: JsonValue, } | { "kind": "denied", 
+/**
+ * The action.
+ */
+actionId: ActionId, 
+/**
+ * The tool.
+ */
+toolName: string, 
+/**
+ * The model's arguments.
+ */
+input: JsonValue, 
+/**
+ * Why.
+ */
+reason?: string, } | { "kind": "answered", 
+/**
+ * The action.
+ */
+actionId: ActionId, 
+/**
+ * The tool.
+ */
+toolName: string, } | { "kind": "stopped", 
+/**
+ * The runs that were cancelled.
+ */
+cancelled: Array<RunId>, } | { "kind": "regenerated", 
+/**
+ * The messages that it replaced.
+ */
+replaced: Array<MessageId>, } | { "kind": "renamed", 
+/**
+ * The new title.
+ */
+title: string, } | { "kind": "deleted" } | { "kind": "recovered", 
+/**
+ * How many times since it last made progress.
+ */
+resumes: number, } | { "kind": "settled", 
+/**
+ * How.
+ */
+status: RunStatus, 
+/**
+ * Why, unless it completed.
+ */
+error?: ErrorInfo, 
+/**
+ * The error's internal text.
+ */
+detail?: string, });
+
+/**
  * Takes a client tool for one tab, so that no other runs it.
  */
 export type Claim = { 
@@ -139,6 +284,28 @@ agent: string,
  * As in the watch.
  */
 threadId: ThreadId, } | { "type": "ping" };
+
+/**
+ * Calls a command.
+ */
+export type CommandCall = { 
+/**
+ * Its argument.
+ */
+input?: JsonValue, 
+/**
+ * The thread to call it on.
+ */
+threadId?: ThreadId, };
+
+/**
+ * What a command returned.
+ */
+export type CommandOutput = { 
+/**
+ * Its result.
+ */
+output: JsonValue, };
 
 /**
  * A person's answer to an approval.

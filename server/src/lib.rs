@@ -1,6 +1,30 @@
 //! A durable runtime for LLM agents that delegate to subagents.
 
+mod agent;
 pub mod codegen;
+mod http;
 pub mod model;
 pub mod protocol;
+mod runtime;
+mod store;
+mod subagent;
 pub mod testing;
+mod tree;
+
+pub use agent::*;
+pub use http::*;
+pub use protocol::{
+    ActionId, Answer, DelegationStatus, Error, ErrorCode, JsonObject, ListQuery, MessageId, Regenerate, Result, RunId,
+    RunStatus, Scope, SendInput, Stop, SubagentResult, ThreadId, ThreadStatus, TriggerInput, Visibility, WhenBusy,
+};
+pub use runtime::*;
+pub use subagent::*;
+pub use tokio_util::sync::CancellationToken;
+pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};
+
+/// The manual's pages, so that their Rust is compiled.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/models.md")]
+    mod models {}
+}

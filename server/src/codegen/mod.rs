@@ -1,6 +1,7 @@
 //! TypeScript from Rust types.
 
-mod declarations;
+mod contract;
 mod wire;
 
+pub use contract::Contract;
 pub use wire::wire_types;

@@ -1,5 +1,4 @@
-use super::declarations::Declarations;
-use crate::protocol::{self as wire, Result};
+use crate::protocol::{self as wire, Declarations, Result};
 
 /// Every wire type, as one TypeScript file.
 pub fn wire_types() -> Result<String> {
@@ -10,7 +9,10 @@ pub fn wire_types() -> Result<String> {
     add!(
         wire::Accepted,
         wire::Answer,
+        wire::AuditEvent,
         wire::Claim,
+        wire::CommandCall,
+        wire::CommandOutput,
         wire::ClientFrame,
         wire::ErrorBody,
         wire::ListQuery,

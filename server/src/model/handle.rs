@@ -12,6 +12,7 @@ use crate::protocol::Usage;
 pub struct ModelHandle {
     pub(super) model: Arc<dyn Model>,
     pub(crate) price: Option<Price>,
+    #[expect(dead_code, reason = "nothing summarises long threads yet")]
     pub(crate) context_window: Option<u64>,
     pub(super) retries: u32,
     pub(super) retry_delay: Duration,
@@ -102,6 +103,11 @@ impl ModelHandle {
     pub fn price(mut self, price: Price) -> Self {
         self.price = Some(price);
         self
+    }
+
+    /// Usage with its cost, if the model has a price.
+    pub(crate) fn priced(&self, usage: Usage) -> Usage {
+        Usage { cost: self.price.map(|price| price.of(&usage)), ..usage }
     }
 
     /// The model's name.

@@ -12,6 +12,7 @@ mod replay;
 mod reply;
 mod request;
 mod schema;
+pub(crate) mod transcript;
 mod watchdog;
 
 use futures_util::future::BoxFuture;

@@ -39,6 +39,21 @@ impl Request {
         }
     }
 
+    /// What a budget reserves for input: a token for every three bytes that the model is shown, and some for each turn.
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        const PER_TURN: usize = 24;
+        let call = |call: &Call| PER_TURN + call.name.len() + call.input.to_string().len() + call.result.content.len();
+        let turns = self.turns.iter().map(|turn| match turn {
+            Turn::User { text, .. } => PER_TURN + text.len(),
+            Turn::Assistant { text, reasoning, calls, .. } => {
+                PER_TURN + text.len() + reasoning.len() + calls.iter().map(call).sum::<usize>()
+            }
+        });
+        let tools =
+            self.tools.iter().map(|it| it.name.len() + it.description.len() + it.input_schema.to_string().len());
+        (self.instructions.len() + turns.chain(tools).sum::<usize>()).div_ceil(3) as u64
+    }
+
     /// The size of the conversation's text at four bytes a token. Typical, and not an upper bound.
     pub(crate) fn rough_tokens(&self) -> u64 {
         let turns = self.turns.iter().map(|turn| match turn {

@@ -150,8 +150,41 @@ impl Error {
         ErrorInfo { code: self.code, message: self.message.clone() }
     }
 
+    /// Logs the internal text that a client is not shown.
+    pub(crate) fn log(&self) {
+        match &self.detail {
+            Some(detail) if self.code.status() >= 500 => {
+                tracing::error!(code = %self.code, ?detail, "a request failed")
+            }
+            Some(detail) => tracing::debug!(code = %self.code, ?detail, "a request was refused"),
+            None => {}
+        }
+    }
+
+    pub(crate) fn run_not_found() -> Self {
+        Self::new(ErrorCode::RunNotFound, "There is no such run.")
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::InvalidRequest, message)
+    }
+
+    pub(crate) fn thread_not_found() -> Self {
+        Self::new(ErrorCode::ThreadNotFound, "There is no such thread.")
+    }
+
+    pub(crate) fn agent_mismatch(addressed: &str) -> Self {
+        let message = format!("The thread does not belong to \"{addressed}\". Address it through its own agent.");
+        Self::new(ErrorCode::ThreadAgentMismatch, message)
+    }
+
+    pub(crate) fn direct_execution() -> Self {
+        let message = "The thread has a mapped identity or clientData, so only its parent can run it.";
+        Self::new(ErrorCode::ThreadDirectExecution, message)
+    }
+
+    pub(crate) fn action_closed() -> Self {
+        Self::new(ErrorCode::ActionClosed, "The action has already been answered or cancelled.")
     }
 }
 

@@ -4,6 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::{Error, Result};
+
+const MAX_KEY_BYTES: usize = 256;
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
@@ -66,4 +70,33 @@ ids! {
     MessageId;
     /// Names a call that waits for a person or a browser.
     ActionId;
+}
+
+/// Checks a name that a client or an app chose, and that rows are found by.
+pub(crate) fn check_key(field: &str, key: &str) -> Result<()> {
+    if (1..=MAX_KEY_BYTES).contains(&key.len()) && !key.contains(char::is_control) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{field}: must be 1 to {MAX_KEY_BYTES} bytes, with no control characters.")))
+}
+
+impl ThreadId {
+    pub(crate) fn check(&self) -> Result<()> {
+        match &**self {
+            "." | ".." => Err(Error::invalid("threadId: must not be . or .., which no URL can name.")),
+            id => check_key("threadId", id),
+        }
+    }
+}
+
+impl MessageId {
+    /// A chosen id of the server's own form could take the place of an answer in a watcher's state.
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.strip_prefix("msg_") {
+            Some(rest) if rest.len() == 24 && rest.bytes().all(|it| it.is_ascii_hexdigit()) => {
+                Err(Error::invalid("messageId: msg_ and 24 hex digits is the form of the server's own ids."))
+            }
+            _ => check_key("messageId", self),
+        }
+    }
 }

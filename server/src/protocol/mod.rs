@@ -1,24 +1,30 @@
 //! The types that cross the wire. JSON is camelCase, absent values are left out, and times are Unix milliseconds.
 
+mod audit;
 mod delegation;
 mod error;
 mod id;
 mod message;
+mod reducer;
 mod request;
 mod run;
 mod thread;
+mod typescript;
 mod watch;
 
+pub use audit::{AuditEvent, AuditKind};
 pub use delegation::{DelegationStatus, SubagentResult, SubagentStatus, SubagentToolData};
 pub use error::{Error, ErrorBody, ErrorCode, ErrorInfo, Result};
+pub(crate) use id::check_key;
 pub use id::{ActionId, MessageId, RunId, Scope, ThreadId};
 pub use message::{Approval, FilePart, Message, Part, Role, ToolPart, ToolState, TriggerInfo};
 pub use request::{
-    Accepted, Answer, Claim, Decision, ListQuery, Regenerate, Rename, SendInput, StateQuery, Stop, Stopped,
-    TriggerInput, WhenBusy,
+    Accepted, Answer, Claim, CommandCall, CommandOutput, Decision, ListQuery, Regenerate, Rename, SendInput,
+    StateQuery, Stop, Stopped, TriggerInput, WhenBusy,
 };
 pub use run::{Action, ActionKind, Run, RunState, RunStatus, Usage};
 pub use thread::{Page, ThreadState, ThreadStatus, ThreadSummary, Visibility};
+pub(crate) use typescript::Declarations;
 pub use watch::{ClientFrame, Op, ServerFrame};
 
 /// A JSON object.

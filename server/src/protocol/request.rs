@@ -184,6 +184,25 @@ pub struct Claim {
     pub claimant: String,
 }
 
+/// Calls a command.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct CommandCall {
+    /// Its argument.
+    pub input: Option<Value>,
+    /// The thread to call it on.
+    pub thread_id: Option<ThreadId>,
+}
+
+/// What a command returned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
+pub struct CommandOutput {
+    /// Its result.
+    pub output: Value,
+}
+
 /// Chooses threads to list. The latest changed come first.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]

@@ -2,7 +2,7 @@ use std::{any::TypeId, collections::BTreeMap};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use crate::protocol::{Error, Result};
+use super::{Error, Result};
 
 /// Collects the declarations that some types need, for one TypeScript file.
 pub(crate) struct Declarations {

@@ -1,0 +1,54 @@
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::Mutex;
+
+use super::Feed;
+use crate::protocol::{Scope, ThreadId};
+
+/// The feeds that an owner or a watcher holds.
+#[derive(Default)]
+pub(crate) struct Feeds {
+    open: Mutex<HashMap<(Scope, ThreadId), Weak<Feed>>>,
+    epochs: AtomicU64,
+}
+
+impl Feeds {
+    pub(crate) fn find(&self, scope: &Scope, thread: &ThreadId) -> Option<Arc<Feed>> {
+        self.open.lock().get(&(scope.clone(), thread.clone()))?.upgrade()
+    }
+
+    pub(crate) fn open(self: &Arc<Self>, scope: &Scope, thread: &ThreadId) -> Arc<Feed> {
+        let mut open = self.open.lock();
+        let slot = open.entry((scope.clone(), thread.clone())).or_default();
+        slot.upgrade().unwrap_or_else(|| {
+            let feed = Arc::new(Feed::new(self.clone(), scope.clone(), thread.clone()));
+            *slot = Arc::downgrade(&feed);
+            feed
+        })
+    }
+
+    /// After a deletion, whose settled threads the tree cannot name.
+    pub(crate) fn restart_scope(&self, scope: &Scope) {
+        let feeds: Vec<_> =
+            self.open.lock().iter().filter(|(key, _)| key.0 == *scope).map(|(_, it)| it.clone()).collect();
+        feeds.iter().filter_map(Weak::upgrade).for_each(|feed| feed.restart());
+    }
+
+    pub(super) fn next_epoch(&self) -> u64 {
+        self.epochs.fetch_add(1, Relaxed) + 1
+    }
+
+    /// A new feed may already have taken the place of the one that ended.
+    pub(super) fn forget(&self, key: &(Scope, ThreadId)) {
+        let mut open = self.open.lock();
+        if open.get(key).is_some_and(|feed| feed.strong_count() == 0) {
+            open.remove(key);
+        }
+    }
+}

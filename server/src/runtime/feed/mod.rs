@@ -1,0 +1,13 @@
+//! Each thread's feed: snapshots, then numbered patches that are encoded once for all watchers.
+
+mod directory;
+mod draft;
+mod outbox;
+mod patches;
+mod thread_feed;
+
+pub(super) use directory::Feeds;
+pub(super) use draft::DraftWriter;
+pub(super) use outbox::{Address, Outbox, encode};
+pub(super) use patches::patches;
+pub(super) use thread_feed::{Feed, Joining, Subscription};

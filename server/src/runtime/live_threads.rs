@@ -1,0 +1,86 @@
+//! What an owner keeps of its threads besides the tree: their feeds, and their transcripts for the next step.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use super::{
+    Node,
+    feed::{DraftWriter, Feed, patches},
+};
+use crate::{
+    protocol::{Result, Scope, ThreadId},
+    tree::{Changes, Entry, Seal, StepJob, Tree},
+};
+
+/// Settled threads are kept until there are this many, since their watchers and follow-ups tend to come soon.
+const KEPT: usize = 32;
+
+pub(super) struct LiveThreads {
+    node: Arc<Node>,
+    scope: Scope,
+    threads: HashMap<ThreadId, LiveThread>,
+    trim_at: usize,
+}
+
+struct LiveThread {
+    feed: Arc<Feed>,
+    /// By position and slot.
+    transcript: BTreeMap<(i64, i64), Arc<Entry>>,
+}
+
+impl Drop for LiveThread {
+    fn drop(&mut self) {
+        self.feed.disown();
+    }
+}
+
+impl LiveThreads {
+    pub(super) fn new(node: Arc<Node>, scope: Scope) -> Self {
+        Self { node, scope, threads: HashMap::new(), trim_at: KEPT }
+    }
+
+    pub(super) fn seal(&self) -> Seal {
+        let (feeds, scope) = (self.node.feeds.clone(), self.scope.clone());
+        Box::new(move |thread, message| feeds.find(&scope, thread).map(|feed| feed.seal(message)).unwrap_or_default())
+    }
+
+    /// Tells watchers of changes that have been stored.
+    pub(super) fn publish(&mut self, changes: Changes, tree: &Tree) {
+        let feeds = &self.node.feeds;
+        if changes.deleted {
+            self.threads.clear();
+            return feeds.restart_scope(&self.scope);
+        }
+        for thread in &changes.new_threads {
+            let feed = feeds.open(&self.scope, thread.id());
+            feed.created();
+            self.threads.insert(thread.id().clone(), LiveThread { feed, transcript: BTreeMap::new() });
+        }
+        for entry in &changes.entries {
+            if let Some(thread) = self.threads.get_mut(&entry.thread_id) {
+                thread.transcript.insert((entry.position, entry.slot), entry.clone());
+            }
+        }
+        for (feed, ops) in patches(changes, tree, |thread| feeds.find(&self.scope, thread)) {
+            feed.publish(ops);
+        }
+        if self.threads.len() > self.trim_at {
+            self.threads.retain(|id, _| tree.thread(id).is_some());
+            self.trim_at = KEPT + self.threads.len() * 2;
+        }
+    }
+
+    /// The transcript that a step is shown, and where it writes.
+    pub(super) async fn begin_step(&mut self, job: &StepJob) -> Result<(Vec<Arc<Entry>>, DraftWriter)> {
+        let id = &job.run.thread_id;
+        if !self.threads.contains_key(id) {
+            let entries = self.node.store.entries(&self.scope, id, 0..i64::MAX).await?;
+            let transcript = entries.into_iter().map(|it| ((it.position, it.slot), Arc::new(it))).collect();
+            self.threads.insert(id.clone(), LiveThread { feed: self.node.feeds.open(&self.scope, id), transcript });
+        }
+        let thread = &self.threads[id];
+        Ok((thread.transcript.values().cloned().collect(), DraftWriter::begin(thread.feed.clone(), job.draft.clone())))
+    }
+}

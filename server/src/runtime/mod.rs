@@ -1,0 +1,70 @@
+//! Drives trees: commits their changes, runs their effects, recovers them and feeds their watchers.
+
+mod admin;
+mod client;
+mod clock;
+mod feed;
+mod guard;
+mod live_threads;
+mod node;
+mod owner;
+mod tasks;
+mod trees;
+mod work;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use admin::{Admin, AdminThreadQuery, AdminThreads};
+pub(crate) use client::Watches;
+pub use client::{AgentClient, Client, RunHandle, ThreadClient, Watch};
+pub(crate) use clock::Clock;
+pub(crate) use node::Node;
+
+use crate::{
+    agent::{App, Registry},
+    protocol::Result,
+    store::Store,
+};
+
+/// An app, running on a database. Clones are the same runtime.
+#[derive(Clone)]
+pub struct Runtime {
+    pub(crate) node: Arc<Node>,
+}
+
+impl Runtime {
+    /// Checks the app, opens a database such as `sqlite://agents.db`, and resumes whatever was unsettled in it.
+    pub async fn open(app: App, database: &str) -> Result<Self> {
+        let registry = Registry::build(app)?;
+        Self::start(registry, Store::open(database).await?, Clock::System).await
+    }
+
+    pub(crate) async fn start(registry: Registry, store: Store, clock: Clock) -> Result<Self> {
+        let node = Arc::new(Node::new(registry, store, clock));
+        node.store.active_trees().await?.into_iter().for_each(|key| node.recover(key));
+        Ok(Self { node })
+    }
+
+    /// Acts as an identity, under the same rules as a client over HTTP. An app without identities passes `()`.
+    pub fn client(&self, identity: impl Serialize) -> Result<Client> {
+        Client::new(self.node.clone(), serde_json::to_value(identity)?)
+    }
+
+    /// Reads everything in an identity's scope, hidden threads too. It is for trusted server code.
+    pub fn admin(&self, identity: impl Serialize) -> Result<Admin> {
+        Ok(Admin::new(self.node.clone(), self.client(identity)?.scope().clone()))
+    }
+
+    /// Starts nothing new, gives running tools 25 seconds, and closes the database. The rest resumes on the next open.
+    pub async fn shutdown(&self) {
+        self.node.close().await;
+    }
+
+    /// Drops all work at once, as a crash would, and closes the database.
+    pub async fn halt(&self) {
+        self.node.halted.cancel();
+        self.node.close().await;
+    }
+}

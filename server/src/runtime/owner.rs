@@ -1,0 +1,202 @@
+//! The one task that decides everything in a tree: it applies inputs, commits, and only then acts.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep, sleep_until},
+};
+
+use super::{
+    Node,
+    live_threads::LiveThreads,
+    tasks::Tasks,
+    trees::{Letter, Mailbox},
+    work::{Ack, Input},
+};
+use crate::{
+    protocol::{Result, ThreadId},
+    tree::{Effect, EntryBody, Event, Named, Order, Request, ThreadRecord, Tree, TreeKey},
+};
+
+/// How long running tools get after a shutdown begins.
+const GRACE: Duration = Duration::from_secs(25);
+/// How long blocked tools stay in memory, in case the person answers at once.
+const LINGER: Duration = Duration::from_secs(1);
+/// Bounds how long a busy tree can put off its commit.
+const MAX_BATCH: usize = 256;
+
+pub(super) struct Owner {
+    node: Arc<Node>,
+    key: TreeKey,
+    tree: Tree,
+    threads: LiveThreads,
+    tasks: Tasks,
+    inputs: mpsc::UnboundedReceiver<Input>,
+    /// To run after the next commit. Dropping one tells its caller that nothing was stored.
+    acks: Vec<Ack>,
+    /// Set once a shutdown has begun.
+    leave_by: Option<Instant>,
+}
+
+impl Owner {
+    pub(super) async fn load(node: &Arc<Node>, key: &TreeKey) -> Result<Self> {
+        let rows = node.store.load(key).await?;
+        let threads = LiveThreads::new(node.clone(), key.scope.clone());
+        let tree = Tree::load(key.root.clone(), rows, node.clock.now(), fastrand::u64(..), threads.seal());
+        let (sender, inputs) = mpsc::unbounded_channel();
+        let tasks = Tasks::new(node.clone(), key.clone(), sender);
+        Ok(Self {
+            node: node.clone(),
+            key: key.clone(),
+            tree,
+            threads,
+            tasks,
+            inputs,
+            acks: Vec::new(),
+            leave_by: None,
+        })
+    }
+
+    /// Returns when the tree can leave memory.
+    pub(super) async fn run(mut self, mailbox: &mut Mailbox) -> Result<()> {
+        loop {
+            self.drain(mailbox).await?;
+            self.commit().await?;
+            let is_idle = !self.tree.is_working() && mailbox.is_empty();
+            let is_closing = self.leave_by.is_some();
+            if (is_idle && self.tasks.is_empty()) || (is_closing && !self.tasks.any_busy(&self.tree)) {
+                break;
+            }
+            let deadline = self.tree.next_deadline().filter(|_| !is_closing);
+            tokio::select! {
+                biased;
+                () = self.node.closing.cancelled(), if !is_closing => self.suspend(),
+                () = async { sleep_until(self.leave_by.unwrap_or_else(Instant::now)).await }, if is_closing => return Ok(()),
+                Some(letter) = mailbox.recv() => self.obey(*letter).await?,
+                Some(input) = self.inputs.recv() => self.hear(input).await?,
+                () = self.node.clock.sleep_until(deadline.unwrap_or_default()), if deadline.is_some() => {}
+                () = async { sleep(LINGER).await }, if is_idle => break,
+            }
+        }
+        self.tasks.park();
+        Ok(())
+    }
+
+    /// Requests go first, so that a stop is never behind the work that it would prevent.
+    async fn drain(&mut self, mailbox: &mut Mailbox) -> Result<()> {
+        for _ in 0..MAX_BATCH {
+            if let Ok(letter) = mailbox.try_recv() {
+                self.obey(*letter).await?;
+            } else if let Ok(input) = self.inputs.try_recv() {
+                self.hear(input).await?;
+            } else {
+                break;
+            }
+        }
+        if self.leave_by.is_none() {
+            self.tree.at(self.node.clock.now()).event(Event::Tick);
+        }
+        Ok(())
+    }
+
+    fn suspend(&mut self) {
+        self.leave_by = Some(Instant::now() + GRACE);
+        self.tree.suspend();
+        self.tasks.keep_only_calls();
+    }
+
+    async fn obey(&mut self, Letter { request, reply }: Letter) -> Result<()> {
+        if self.leave_by.is_some() {
+            return Ok(());
+        }
+        let named = self.read_named(&request).await?;
+        let deletes = matches!(request.order, Order::Delete);
+        let result = self.tree.at(self.node.clock.now()).request(request, named);
+        self.acks.push(Box::new(move || drop(reply.send(result))));
+        // A deletion takes every row of its commit with it, so nothing may follow it there.
+        if deletes { self.commit().await } else { Ok(()) }
+    }
+
+    async fn hear(&mut self, input: Input) -> Result<()> {
+        match input {
+            // Its calls could not start, yet would be stored as begun.
+            Input::Event(Event::StepFinished { .. }) if self.leave_by.is_some() => {}
+            Input::Event(event) => {
+                self.tasks.note(&event);
+                self.tree.at(self.node.clock.now()).event(event);
+            }
+            Input::Ask { thread, apply } => {
+                let named = match thread {
+                    Some(id) => self.read_thread(&id).await?,
+                    None => None,
+                };
+                self.acks.push(apply(self.tree.at(self.node.clock.now()), named));
+            }
+            Input::Wait(waiter) => self.acks.extend(self.tasks.wait(waiter, &self.tree)),
+        }
+        Ok(())
+    }
+
+    /// A thread that the tree does not hold has no change waiting for a commit, so the store is current.
+    async fn read_thread(&mut self, id: &ThreadId) -> Result<Option<ThreadRecord>> {
+        match self.tree.thread(id) {
+            Some(thread) => Ok(Some(thread.clone())),
+            None if *id == self.key.root => Ok(None),
+            None => self.node.store.thread(&self.key.scope, id).await,
+        }
+    }
+
+    async fn read_named(&mut self, request: &Request) -> Result<Named> {
+        let (id, message_id) = (&request.thread_id, request.order.message_id());
+        let regenerates = matches!(request.order, Order::Regenerate { .. });
+        if (regenerates || message_id.is_some()) && self.tree.has_unstored_entries(id) {
+            self.commit().await?;
+        }
+        let mut named = Named { thread: self.read_thread(id).await?, ..Named::default() };
+        let (store, scope) = (&self.node.store, &self.key.scope);
+        let Some(thread) = &named.thread else { return Ok(named) };
+        if let Some(message_id) = message_id {
+            named.receipt = store.receipt(scope, id, message_id).await?;
+        }
+        if let Some(prompt) = thread.last_prompt.filter(|_| regenerates) {
+            let entries = store.entries(scope, id, prompt + 1..i64::MAX).await?.into_iter();
+            named.tail =
+                EntryBody::assemble(entries.map(|it| it.body).filter(|it| matches!(it, EntryBody::Message(_))));
+        }
+        Ok(named)
+    }
+
+    async fn commit(&mut self) -> Result<()> {
+        let (changes, effects) = self.tree.take();
+        if !changes.is_empty() {
+            self.node.store.commit(&self.key, &changes).await?;
+            self.threads.publish(changes, &self.tree);
+        }
+        for effect in effects {
+            self.perform(effect).await?;
+        }
+        self.acks.drain(..).for_each(|ack| ack());
+        Ok(())
+    }
+
+    async fn perform(&mut self, effect: Effect) -> Result<()> {
+        match effect {
+            Effect::Step(_) | Effect::Call(_) | Effect::Report(_) if self.leave_by.is_some() => {}
+            Effect::Step(job) => {
+                let (transcript, draft) = self.threads.begin_step(&job).await?;
+                self.tasks.start_step(*job, transcript, draft);
+            }
+            Effect::Call(job) => self.tasks.start_call(*job),
+            Effect::Report(job) => self.tasks.start_report(*job),
+            Effect::Cancel(task) => self.tasks.cancel(&task),
+            Effect::Granted { step, output_tokens } => self.tasks.grant(step, output_tokens),
+            Effect::Reported(outcome) => self.tasks.release_waiters(&outcome),
+            Effect::Settled(run) => {
+                self.tasks.forget_run(&run.id);
+                self.node.announce_settled(&self.key.scope, &run);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Shows a child's outcome to its parent's hook and callback, before anything carries it.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Worker, call::screen_result};
+use crate::{
+    agent::{CallFacts, ChildSettled, RunEnv, Settlement, ToolSource},
+    protocol::{DelegationStatus, Error, Result, SubagentResult, SubagentStatus},
+    runtime::guard::guard,
+    tree::{ChildOutcome, Event, Report, ReportJob, cut_and_mark},
+};
+
+/// The pauses before `on_child_settled` is tried again.
+const RETRIES: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
+
+pub(crate) async fn report(worker: Worker, job: ReportJob) {
+    let mut outcome = screen(&worker, &job).await.unwrap_or_else(|error| failed(&job.outcome, &error));
+    outcome.text = cut_and_mark(&outcome.text, job.max_text);
+    let settlement = if job.link.background { settle(&worker, &job, &outcome).await } else { Settlement::default() };
+    let ChildOutcome { run_id, status, text, output, error, .. } = outcome;
+    worker.tell(Event::Reported {
+        run_id,
+        report: Report { status, text, output, error, order: 0 },
+        trigger: settlement.trigger,
+    });
+}
+
+async fn screen(worker: &Worker, job: &ReportJob) -> Result<ChildOutcome> {
+    let (agent, outcome) = (worker.agent()?, job.outcome.clone());
+    if agent.after_tool_result.is_empty() {
+        return Ok(outcome);
+    }
+    let (name, id) = (job.link.tool.clone(), job.link.call_id.clone());
+    let call = CallFacts { run: worker.env().await?, name, id, source: ToolSource::Subagent, input: job.input.clone() };
+    let shown = outcome.clone().into_result().and_then(|result| Ok(serde_json::to_value(result)?));
+    let screened = screen_result(agent, call, shown.clone()).await;
+    if screened == shown {
+        return Ok(outcome);
+    }
+    let value = screened?;
+    let (text, output) = match (SubagentResult::deserialize(&value).map(|result| result.status), value) {
+        (Ok(SubagentStatus::Completed { text, output }), _) => (text, output),
+        (_, Value::String(text)) => (text, None),
+        (_, output) => (String::new(), Some(output)),
+    };
+    Ok(ChildOutcome { status: DelegationStatus::Completed, text, output, error: None, ..outcome })
+}
+
+/// The outcome with the hook's error in place of anything that the child wrote.
+fn failed(outcome: &ChildOutcome, error: &Error) -> ChildOutcome {
+    let status = if outcome.status == DelegationStatus::Cancelled { outcome.status } else { DelegationStatus::Failed };
+    ChildOutcome { status, error: Some(error.info()), ..withheld(outcome) }
+}
+
+fn withheld(outcome: &ChildOutcome) -> ChildOutcome {
+    ChildOutcome { text: String::new(), output: None, ..outcome.clone() }
+}
+
+async fn settle(worker: &Worker, job: &ReportJob, outcome: &ChildOutcome) -> Settlement {
+    let mut pauses = RETRIES.into_iter();
+    loop {
+        match guard(ask_tool(worker, job, outcome)).await {
+            Ok(settlement) => return settlement,
+            Err(error) => {
+                tracing::warn!(tool = job.link.tool, run = %outcome.run_id, %error, "a completion callback failed")
+            }
+        }
+        match pauses.next() {
+            Some(pause) => tokio::time::sleep(pause).await,
+            // The callback may have been there to keep the text from the parent.
+            None => return Some(withheld(outcome).default_trigger()).into(),
+        }
+    }
+}
+
+async fn ask_tool(worker: &Worker, job: &ReportJob, outcome: &ChildOutcome) -> Result<Settlement> {
+    let (agent, link) = (worker.agent()?, &job.link);
+    let by_id = agent.tools.values().find(|tool| tool.def.id.is_some() && tool.def.id == link.tool_id);
+    let Some(callback) = &by_id.map_or_else(|| agent.tool(&link.tool), Ok)?.def.on_child_settled else {
+        return Ok(Some(outcome.default_trigger()).into());
+    };
+    let parent = RunEnv::bare(worker.key.scope.clone(), worker.run.clone()).typed()?;
+    callback(ChildSettled { saved: link.saved.clone(), outcome: outcome.clone(), parent }).await
+}

@@ -1,0 +1,113 @@
+//! Runs statements. All that differs between databases is here and in their own modules.
+
+use serde::de::DeserializeOwned;
+use sqlx::{
+    AssertSqlSafe, Row as _, SqlSafeStr,
+    migrate::{Migration, MigrationType, Migrator},
+    sqlite::SqliteRow,
+};
+
+use super::{
+    sql::{Param, Sql},
+    sqlite::Sqlite,
+    unavailable,
+};
+use crate::protocol::{Error, Result};
+
+const MIGRATIONS: [(&str, &str); 1] = [("trees", include_str!("migrations/0001_trees.sql"))];
+
+/// `serial` is the database's own words for a primary key that counts up.
+pub(super) fn migrator(serial: &str) -> Migrator {
+    let migrations = MIGRATIONS.iter().zip(1..).map(|((name, text), version)| {
+        let text = AssertSqlSafe(text.replace("{serial}", serial)).into_sql_str();
+        Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
+    });
+    Migrator::with_migrations(migrations.collect())
+}
+
+pub(super) enum Database {
+    Sqlite(Sqlite),
+}
+
+pub(super) enum Row {
+    Sqlite(SqliteRow),
+}
+
+/// A macro, since a function generic over sqlx's databases needs a page of bounds.
+macro_rules! query {
+    ($sql:expr) => {
+        $sql.params.iter().fold(sqlx::query(AssertSqlSafe(&*$sql.text)), |query, param| match param {
+            Param::Text(text) => query.bind(text.as_deref()),
+            Param::Int(number) => query.bind(*number),
+        })
+    };
+}
+
+impl Database {
+    pub(super) async fn open(url: &str) -> Result<Self> {
+        match url.split_once(':') {
+            Some(("sqlite", _)) => Sqlite::open(url).await.map(Self::Sqlite),
+            _ => Err(Error::invalid("The database URL must look like sqlite://agents.db.")),
+        }
+    }
+
+    /// The `n`th placeholder of a long statement. SQLite finds a numbered one by a linear search.
+    pub(super) fn placeholder(&self, _n: usize) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "?",
+        }
+    }
+
+    pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<Row>> {
+        match self {
+            Self::Sqlite(db) => {
+                let rows = query!(sql).fetch_all(&db.readers).await.map_err(unavailable)?;
+                Ok(rows.into_iter().map(Row::Sqlite).collect())
+            }
+        }
+    }
+
+    /// The records in a query's first column.
+    pub(super) async fn records<T: DeserializeOwned>(&self, sql: Sql<'_>) -> Result<Vec<T>> {
+        self.fetch(sql).await?.iter().map(|row| row.json(0)).collect()
+    }
+
+    pub(super) async fn transact(&self, statements: &[Sql<'_>]) -> Result<()> {
+        match self {
+            Self::Sqlite(db) => {
+                let mut transaction = db.writer.begin_with("BEGIN IMMEDIATE").await.map_err(unavailable)?;
+                for sql in statements {
+                    query!(sql).execute(&mut *transaction).await.map_err(unavailable)?;
+                }
+                transaction.commit().await.map_err(unavailable)
+            }
+        }
+    }
+
+    pub(super) async fn close(&self) {
+        match self {
+            Self::Sqlite(db) => db.close().await,
+        }
+    }
+}
+
+impl Row {
+    pub(super) fn int(&self, column: usize) -> Result<i64> {
+        match self {
+            Self::Sqlite(row) => Ok(row.try_get(column)?),
+        }
+    }
+
+    pub(super) fn text(&self, column: usize) -> Result<&str> {
+        match self {
+            Self::Sqlite(row) => Ok(row.try_get(column)?),
+        }
+    }
+
+    pub(super) fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
+        // A value was within the parser's depth limit when it arrived, but its record wraps it in more levels.
+        let mut parser = serde_json::Deserializer::from_str(self.text(column)?);
+        parser.disable_recursion_limit();
+        Ok(T::deserialize(&mut parser)?)
+    }
+}

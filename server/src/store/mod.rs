@@ -1,0 +1,55 @@
+//! Commits a tree's changes and reads them back.
+
+mod database;
+mod lists;
+mod reads;
+mod rows;
+mod sql;
+mod sqlite;
+mod state;
+mod writer;
+
+use std::sync::Arc;
+
+use tokio::sync::{mpsc, oneshot};
+
+use self::{database::Database, rows::Rows, writer::Commit};
+pub(crate) use self::{lists::ThreadFilter, state::PAGE};
+use crate::{
+    protocol::{Error, ErrorCode, Result},
+    tree::{Changes, TreeKey},
+};
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    database: Arc<Database>,
+    writer: mpsc::UnboundedSender<Commit>,
+}
+
+impl Store {
+    /// Opens a database, creating and migrating it as needed.
+    pub(crate) async fn open(url: &str) -> Result<Self> {
+        let database = Arc::new(Database::open(url).await?);
+        let (writer, commits) = mpsc::unbounded_channel();
+        tokio::spawn(writer::run(database.clone(), commits));
+        Ok(Self { database, writer })
+    }
+
+    /// Resolves once the changes are synced to disk, together with whatever other trees are committing.
+    pub(crate) async fn commit(&self, key: &TreeKey, changes: &Changes) -> Result<()> {
+        let (done, outcome) = oneshot::channel();
+        self.writer
+            .send(Commit { rows: Rows::of(key, changes)?, done })
+            .map_err(|_| unavailable("the writer ended"))?;
+        outcome.await.map_err(unavailable)?
+    }
+
+    /// Closes the connections and lets another process open the database.
+    pub(crate) async fn close(&self) {
+        self.database.close().await;
+    }
+}
+
+fn unavailable(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::Unavailable, "The database is unavailable. Try again.").with_detail(cause)
+}

@@ -1,0 +1,190 @@
+//! Turns changes into rows, and the rows of many trees into a few statements.
+
+use serde::Serialize;
+
+use super::{
+    database::Database,
+    sql::{Param, Sql},
+};
+use crate::{
+    protocol::{Result, Visibility},
+    tree::{Activity, Changes, Entry, EntryBody, MessageKind, RunRecord, ThreadRecord, TreeKey},
+};
+
+/// Statements come in sizes that are powers of two up to this, so that few are ever prepared.
+const MAX_ROWS: usize = 64;
+
+struct Table {
+    insert: &'static str,
+    on_conflict: &'static str,
+}
+
+const INSERT_THREADS: &str = "INSERT INTO threads \
+    (scope, id, root_id, parent_id, agent, category, created_by, hidden, created_at, status, updated_at, body)";
+
+/// In the order of [`Rows::tables`].
+const TABLES: [Table; 7] = [
+    Table {
+        insert: "INSERT INTO trees (scope, root_id, active, body)",
+        on_conflict: " ON CONFLICT (scope, root_id) DO UPDATE SET active = excluded.active, body = excluded.body",
+    },
+    Table { insert: INSERT_THREADS, on_conflict: "" },
+    Table {
+        insert: INSERT_THREADS,
+        on_conflict: " ON CONFLICT (scope, id) DO UPDATE \
+            SET status = excluded.status, updated_at = excluded.updated_at, body = excluded.body",
+    },
+    Table {
+        insert: "INSERT INTO runs (scope, thread_id, number, id, root_id, status, live, body)",
+        on_conflict: " ON CONFLICT (scope, thread_id, number) DO UPDATE \
+            SET status = excluded.status, live = excluded.live, body = excluded.body",
+    },
+    Table {
+        insert: "INSERT INTO entries (scope, thread_id, position, slot, message_id, visible, live, body)",
+        on_conflict: " ON CONFLICT (scope, thread_id, position, slot) DO UPDATE \
+            SET visible = excluded.visible, live = excluded.live, body = excluded.body",
+    },
+    Table {
+        insert: "INSERT INTO actions (scope, id, root_id, open, body)",
+        on_conflict: " ON CONFLICT (scope, id) DO UPDATE SET open = excluded.open, body = excluded.body",
+    },
+    Table { insert: "INSERT INTO audit (scope, root_id, body)", on_conflict: "" },
+];
+
+/// Threads go last, since the others are found through them.
+const DELETE_TREE: [&str; 5] = [
+    "DELETE FROM entries WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
+    "DELETE FROM runs WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
+    "DELETE FROM actions WHERE scope = $1 AND root_id = $2",
+    "DELETE FROM trees WHERE scope = $1 AND root_id = $2",
+    "DELETE FROM threads WHERE scope = $1 AND root_id = $2",
+];
+
+/// A row's columns after its scope.
+type Row = Vec<Param<'static>>;
+
+/// One tree's commit.
+pub(super) struct Rows {
+    key: TreeKey,
+    tables: [Vec<Row>; TABLES.len()],
+    deleted: bool,
+}
+
+impl Rows {
+    pub(super) fn of(key: &TreeKey, changes: &Changes) -> Result<Self> {
+        let root = || text(&key.root);
+        let tables = [
+            each(&changes.tree, |tree| Ok(vec![root(), (tree.activity != Activity::Idle).into(), json(tree)?]))?,
+            each(&changes.new_threads, thread_row)?,
+            each(&changes.threads, thread_row)?,
+            each(&changes.runs, |run| run_row(key, run))?,
+            each(&changes.entries, |entry| entry_row(entry))?,
+            each(&changes.actions, |it| Ok(vec![text(&it.action.action_id), root(), it.open.into(), json(it)?]))?,
+            each(&changes.audit, |event| Ok(vec![root(), json(event)?]))?,
+        ];
+        Ok(Self { key: key.clone(), tables, deleted: changes.deleted })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tables.iter().map(Vec::len).sum()
+    }
+
+    /// No two of the commits may be of one tree.
+    pub(super) fn statements<'a>(database: &Database, commits: &[&'a Self]) -> Vec<Sql<'a>> {
+        let mut statements = Vec::new();
+        for Self { key, .. } in commits.iter().filter(|commit| commit.deleted) {
+            statements.extend(DELETE_TREE.map(|text| Sql::new(text).bind(&*key.scope).bind(&*key.root)));
+        }
+        for (index, table) in TABLES.iter().enumerate() {
+            let scoped = |commit: &&'a Self| {
+                let commit = *commit;
+                commit.tables[index].iter().map(move |row| (&*commit.key.scope, row))
+            };
+            let rows: Vec<_> = commits.iter().flat_map(scoped).collect();
+            let mut rest = &rows[..];
+            while !rest.is_empty() {
+                let size = if rest.len() <= 8 { rest.len() } else { MAX_ROWS.min(1 << rest.len().ilog2()) };
+                statements.push(insert(database, table, &rest[..size]));
+                rest = &rest[size..];
+            }
+        }
+        statements
+    }
+}
+
+fn insert<'a>(database: &Database, table: &Table, rows: &[(&'a str, &'a Row)]) -> Sql<'a> {
+    let mut text = format!("{} VALUES ", table.insert);
+    let mut params = Vec::new();
+    for (scope, row) in rows {
+        text.push_str(if params.is_empty() { "(" } else { ",(" });
+        for param in std::iter::once(Param::from(*scope)).chain(row.iter().map(Param::borrowed)) {
+            params.push(param);
+            text.push_str(database.placeholder(params.len()));
+            text.push(',');
+        }
+        text.pop();
+        text.push(')');
+    }
+    text.push_str(table.on_conflict);
+    Sql { text: text.into(), params }
+}
+
+fn each<'a, T: 'a>(records: impl IntoIterator<Item = &'a T>, row: impl Fn(&T) -> Result<Row>) -> Result<Vec<Row>> {
+    records.into_iter().map(row).collect()
+}
+
+fn thread_row(record: &ThreadRecord) -> Result<Row> {
+    let summary = &record.summary;
+    Ok(vec![
+        text(record.id()),
+        text(record.root()),
+        summary.parent_thread_id.as_deref().map(str::to_owned).into(),
+        text(&summary.agent),
+        summary.category.clone().into(),
+        summary.created_by.clone().into(),
+        (summary.list_visibility == Visibility::Hidden).into(),
+        summary.created_at.into(),
+        word(&summary.status)?,
+        summary.updated_at.into(),
+        json(record)?,
+    ])
+}
+
+fn run_row(key: &TreeKey, run: &RunRecord) -> Result<Row> {
+    let live = !run.retired;
+    Ok(vec![
+        text(&run.thread_id),
+        run.number.into(),
+        text(&run.id),
+        text(&key.root),
+        word(&run.status)?,
+        live.into(),
+        json(run)?,
+    ])
+}
+
+fn entry_row(entry: &Entry) -> Result<Row> {
+    let (message_id, visible, live) = match &entry.body {
+        EntryBody::Message(record) => {
+            let may_be_sent_again = matches!(record.kind, MessageKind::Prompt | MessageKind::Trigger);
+            (may_be_sent_again.then(|| record.message.id.to_string()), record.is_visible(), false)
+        }
+        EntryBody::Call(call) => (None, false, call.is_live()),
+        EntryBody::Card { .. } => (None, false, false),
+    };
+    let place = [text(&entry.thread_id), entry.position.into(), entry.slot.into()];
+    Ok(place.into_iter().chain([message_id.into(), visible.into(), live.into(), json(&entry.body)?]).collect())
+}
+
+fn text(text: &str) -> Param<'static> {
+    text.to_owned().into()
+}
+
+fn json(record: &impl Serialize) -> Result<Param<'static>> {
+    Ok(serde_json::to_string(record)?.into())
+}
+
+/// A status by its name on the wire.
+pub(super) fn word(status: &impl Serialize) -> Result<Param<'static>> {
+    Ok(serde_json::to_value(status)?.as_str().map(str::to_owned).into())
+}

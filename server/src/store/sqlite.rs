@@ -1,0 +1,80 @@
+//! Opens a SQLite database for one process.
+
+use std::{
+    fs::{File, TryLockError},
+    path::Path,
+    str::FromStr,
+};
+
+use sqlx::{
+    ConnectOptions, SqlitePool,
+    migrate::MigrateError,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use super::database::migrator;
+use crate::protocol::{Error, ErrorCode, Result};
+
+const READERS: u32 = 4;
+
+pub(super) struct Sqlite {
+    pub(super) writer: SqlitePool,
+    pub(super) readers: SqlitePool,
+    /// The system releases it when the process dies, so a restart takes over at once.
+    lock: Option<File>,
+}
+
+impl Sqlite {
+    pub(super) async fn open(url: &str) -> Result<Self> {
+        let cannot_open =
+            |cause: &dyn std::fmt::Display| Error::new(ErrorCode::Unavailable, format!("Cannot open {url}: {cause}."));
+        let options = SqliteConnectOptions::from_str(url)
+            .map_err(|error| cannot_open(&error))?
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .statement_cache_capacity(256)
+            .disable_statement_logging();
+        let in_memory = url.ends_with(":memory:");
+        let lock =
+            if in_memory { None } else { Some(lock(options.get_filename()).map_err(|cause| cannot_open(&cause))?) };
+
+        let pool = |size| {
+            SqlitePoolOptions::new()
+                .max_connections(size)
+                .test_before_acquire(false)
+                .idle_timeout(None)
+                .max_lifetime(None)
+        };
+        let writer = pool(1).connect_with(options.clone()).await.map_err(|error| cannot_open(&error))?;
+        migrator("INTEGER PRIMARY KEY").run(&writer).await.map_err(|error| match error {
+            MigrateError::VersionMissing(_) => cannot_open(&"a newer version of Subthread wrote it"),
+            error => cannot_open(&error),
+        })?;
+        let readers = if in_memory { writer.clone() } else { pool(READERS).connect_lazy_with(options.read_only(true)) };
+        Ok(Self { writer, readers, lock })
+    }
+
+    pub(super) async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+        if let Some(Err(error)) = self.lock.as_ref().map(File::unlock) {
+            tracing::warn!(%error, "could not unlock the database");
+        }
+    }
+}
+
+/// Two owners of one tree would each run its work.
+fn lock(database: &Path) -> std::io::Result<File> {
+    database.parent().map(std::fs::create_dir_all).transpose()?;
+    // Through any link, so that two names for one file share a lock.
+    let database = database.canonicalize().unwrap_or_else(|_| database.to_owned());
+    let file = File::create(database.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(error),
+        Err(TryLockError::WouldBlock) => Err(std::io::Error::other(
+            "another Subthread process is using it. Stop that one first, or use Postgres to run several",
+        )),
+    }
+}

@@ -1,0 +1,255 @@
+//! What clients ask of a tree: sends, triggers, regenerations and renames.
+
+use std::{mem::take, sync::Arc};
+
+use super::{
+    Caller, EntryBody, MessageKind, MessageRecord, Named, Order, Reply, Request, Start, Terms, ThreadRecord, Tree,
+    entries::FIRST_QUEUED_POSITION, text::title_of,
+};
+use crate::protocol::{
+    AuditKind, Error, ErrorCode, Message, MessageId, Part, Result, RunId, RunStatus, SendInput, ThreadId,
+    ThreadSummary, TriggerInfo, TriggerInput, Usage, WhenBusy,
+};
+
+const MAX_QUEUED: usize = 100;
+
+impl Tree {
+    /// Applies a client's request. A refused one changes nothing.
+    pub(crate) fn request(&mut self, request: Request, named: Named) -> Result<Reply> {
+        self.user = request.user.clone();
+        let reply = self.obey(request, named);
+        self.user = None;
+        self.advance();
+        reply
+    }
+
+    fn obey(&mut self, request: Request, named: Named) -> Result<Reply> {
+        let Request { thread_id: id, agent, order, .. } = request;
+        let raced = || Error::new(ErrorCode::Unavailable, "Another request created this thread first. Try again.");
+        match named.thread {
+            Some(thread) if *thread.root() != self.root => return Err(raced()),
+            Some(thread) => self.hold_thread(thread),
+            None => {}
+        }
+        let creates = matches!(order, Order::Send { create: true, .. });
+        match self.thread(&id).map(|thread| &thread.summary) {
+            None if creates => {
+                let created_by = self.user.clone();
+                let summary = ThreadSummary { thread_id: id.clone(), agent, created_by, ..Default::default() };
+                self.create_thread(ThreadRecord { summary, ..Default::default() });
+            }
+            None => return Err(Error::thread_not_found()),
+            Some(thread) if thread.agent != agent => return Err(Error::agent_mismatch(&agent)),
+            // The sender was authorized for a new thread, not for this one.
+            Some(thread) if creates && thread.created_by != self.user => return Err(raced()),
+            Some(_) => {}
+        }
+        if let Some(run) = named.receipt.or_else(|| self.queued_receipt(&id, order.message_id()?)) {
+            return Ok(Reply::Accepted(run));
+        }
+
+        match order {
+            Order::Send { input, start, .. } => self.send(&id, input, start).map(Reply::Accepted),
+            Order::Trigger { input, start } => self.trigger(&id, input, start).map(Reply::Accepted),
+            Order::Regenerate { start } => self.regenerate(&id, start, named.tail).map(Reply::Accepted),
+            Order::Stop(stop) => Ok(Reply::Stopped(self.stop(&id, &stop))),
+            Order::Answer { action_id, answer } => self.answer(&action_id, answer).map(|()| Reply::Done),
+            Order::Claim { action_id, claimant } => self.claim(&action_id, claimant).map(|()| Reply::Done),
+            Order::Rename { title } => {
+                self.audit(&id, None, AuditKind::Renamed { title: title.clone() });
+                let summary = &mut self.edit_thread(&id).summary;
+                summary.title = Some(title);
+                Ok(Reply::Renamed(Box::new(summary.clone())))
+            }
+            Order::Delete => self.delete(&id).map(|()| Reply::Done),
+        }
+    }
+
+    pub(super) fn create_thread(&mut self, mut record: ThreadRecord) {
+        let id = record.id().clone();
+        record.summary.created_at = self.now;
+        self.hold_thread(record);
+        self.edit_thread(&id);
+        self.pending.new_threads.insert(id);
+    }
+
+    fn queued(&self, thread: &ThreadId) -> impl Iterator<Item = &MessageRecord> {
+        self.threads[thread].queue.iter().flat_map(|run| &self.runs[run].record.inbox)
+    }
+
+    fn queued_receipt(&self, thread: &ThreadId, id: &MessageId) -> Option<RunId> {
+        self.queued(thread).find(|it| it.message.id == *id).map(|it| it.message.run_id.clone())
+    }
+
+    pub(super) fn check_room(&self, thread: &ThreadId) -> Result<()> {
+        if self.queued(thread).filter(|it| it.child().is_none()).count() < MAX_QUEUED {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::LimitReached, format!("The thread already has {MAX_QUEUED} queued messages.")))
+    }
+
+    /// A direct request to a child stays under what its ancestors allowed.
+    fn terms_for(&self, thread: &ThreadId, start: &Start) -> Result<Arc<Terms>> {
+        let Some(lineage) = &self.threads[thread].record.lineage else {
+            return Ok(Arc::new(Terms { limits: start.limits, ceiling: start.ceiling.clone(), ..Terms::default() }));
+        };
+        if lineage.mapped {
+            return Err(Error::direct_execution());
+        }
+        let limits = lineage.terms.limits.narrowed(&start.limits);
+        Ok(Arc::new(Terms { limits, ..(*lineage.terms).clone() }))
+    }
+
+    /// A send or an app trigger renews what the tree may start and spend.
+    fn open_span(&mut self) {
+        (self.record.child_starts, self.record.spent) = (0, Usage::default());
+    }
+
+    fn send(&mut self, thread: &ThreadId, input: SendInput, start: Start) -> Result<RunId> {
+        let terms = self.terms_for(thread, &start)?;
+        let active = self.threads[thread].queue.front().cloned();
+        if active.is_some() && input.when_busy == Some(WhenBusy::Reject) {
+            return Err(Error::new(ErrorCode::ThreadBusy, "The thread is busy."));
+        }
+        self.check_room(thread)?;
+        self.open_span();
+
+        let identity = start.caller.identity.clone();
+        let run = match (active, input.when_busy) {
+            (Some(active), Some(WhenBusy::Steer)) => active,
+            (Some(active), None) if self.runs[&active].record.status == RunStatus::Waiting => {
+                self.supersede(&active);
+                active
+            }
+            (Some(active), Some(WhenBusy::Interrupt)) => {
+                let unread = take(&mut self.edit_run(&active).inbox);
+                self.stop_run(&active);
+                let run = self.jump_queue(thread, start.caller, terms);
+                unread.into_iter().for_each(|message| self.post(&run, message));
+                run
+            }
+            _ => self.queue_run(thread, start.caller, terms),
+        };
+        let message_id = self.post_prompt(&run, input);
+        self.audit_run(&run, AuditKind::Sent { message_id, identity });
+        Ok(run)
+    }
+
+    fn trigger(&mut self, thread: &ThreadId, input: TriggerInput, start: Start) -> Result<RunId> {
+        let terms = self.terms_for(thread, &start)?;
+        self.check_room(thread)?;
+        self.open_span();
+        let trigger = self.trigger_message(input, MessageKind::Trigger);
+        let kind = AuditKind::Triggered { message_id: trigger.message.id.clone(), child_run_id: None };
+        let run = self.wake(thread, trigger, start.caller, terms);
+        self.audit_run(&run, kind);
+        Ok(run)
+    }
+
+    /// Joins the active run, or starts one.
+    pub(super) fn wake(
+        &mut self,
+        thread: &ThreadId,
+        trigger: MessageRecord,
+        caller: Arc<Caller>,
+        terms: Arc<Terms>,
+    ) -> RunId {
+        let active = self.threads[thread].queue.front().cloned();
+        let run = active.unwrap_or_else(|| self.queue_run(thread, caller, terms));
+        self.post(&run, trigger);
+        run
+    }
+
+    fn regenerate(&mut self, thread: &ThreadId, start: Start, mut tail: Vec<MessageRecord>) -> Result<RunId> {
+        let terms = self.terms_for(thread, &start)?;
+        let Some(prompt) = self.threads[thread].record.last_prompt else {
+            return Err(Error::invalid("The thread has no user's message to answer again."));
+        };
+        self.open_span();
+        // News of an earlier turn's child is not part of the answer, and must still reach the model.
+        let belongs_to_answer = |record: &MessageRecord| match record.kind {
+            MessageKind::Step | MessageKind::Reminder => true,
+            MessageKind::Notice { position, .. } => position > prompt,
+            MessageKind::Prompt | MessageKind::Trigger => false,
+        };
+
+        let mut unread = Vec::new();
+        if let Some(active) = self.threads[thread].queue.front().cloned() {
+            unread = take(&mut self.edit_run(&active).inbox);
+            self.cancel(&active);
+        }
+        self.abandon_children(thread, prompt);
+        tail.extend(self.pending.entries.iter().filter_map(|((id, position, _), body)| match body {
+            EntryBody::Message(record) if id == thread && *position > prompt => Some(record.clone()),
+            _ => None,
+        }));
+
+        let mut replaced = Vec::new();
+        for record in tail.into_iter().filter(|record| !record.replaced && belongs_to_answer(record)) {
+            replaced.push(record.message.id.clone());
+            let key = (thread.clone(), record.message.position, 0);
+            self.pending.entries.insert(key, EntryBody::Message(MessageRecord { replaced: true, ..record }));
+        }
+        let run = self.jump_queue(thread, start.caller, terms);
+        unread.into_iter().filter(|record| !belongs_to_answer(record)).for_each(|record| self.post(&run, record));
+        self.audit_run(&run, AuditKind::Regenerated { replaced });
+        Ok(run)
+    }
+
+    /// Puts a user's message or a parent's task in a run's inbox. The thread's first gives it a title.
+    pub(super) fn post_prompt(&mut self, run: &RunId, input: SendInput) -> MessageId {
+        let thread = self.runs[run].record.thread_id.clone();
+        let summary = &mut self.edit_thread(&thread).summary;
+        summary.title = summary.title.take().or_else(|| title_of(&input.text));
+        let mut record = self.user_message(input.message_id, input.text, MessageKind::Prompt);
+        record.message.metadata = input.metadata;
+        let id = record.message.id.clone();
+        self.post(run, record);
+        id
+    }
+
+    pub(super) fn trigger_message(&mut self, input: TriggerInput, kind: MessageKind) -> MessageRecord {
+        let mut record = self.user_message(input.message_id, input.notification, kind);
+        record.hidden = input.hidden.unwrap_or(true);
+        record.message.trigger = Some(TriggerInfo { data: input.data });
+        record
+    }
+
+    pub(super) fn user_message(&mut self, id: Option<MessageId>, text: String, kind: MessageKind) -> MessageRecord {
+        let id = id.unwrap_or_else(|| self.mint("msg"));
+        let message = Message { id, created_at: self.now, parts: vec![Part::Text { text }], ..Message::default() };
+        MessageRecord { message, kind, ..MessageRecord::default() }
+    }
+
+    /// Stores a message in a run's inbox, until its next step.
+    pub(super) fn post(&mut self, run: &RunId, mut record: MessageRecord) {
+        let thread = self.runs[run].record.thread_id.clone();
+        record.message.position = FIRST_QUEUED_POSITION + self.edit_thread(&thread).summary.version;
+        record.message.run_id = run.clone();
+        record.message.queued = true;
+        self.edit_run(run).inbox.push(record);
+    }
+
+    /// Moves a run's inbox into the transcript.
+    pub(super) fn admit(&mut self, run: &RunId) {
+        if self.runs[run].record.inbox.is_empty() {
+            return;
+        }
+        let thread = self.runs[run].record.thread_id.clone();
+        take(&mut self.edit_run(run).inbox).into_iter().for_each(|record| self.append(&thread, record));
+    }
+
+    pub(super) fn append(&mut self, thread_id: &ThreadId, mut record: MessageRecord) {
+        if let Some((child, _)) = record.child() {
+            self.mark_collected(&child.clone());
+        }
+        let thread = self.edit_thread(thread_id);
+        thread.positions += 1;
+        let position = thread.positions;
+        if record.kind == MessageKind::Prompt && !record.withheld {
+            thread.last_prompt = Some(position);
+        }
+        (record.message.position, record.message.queued) = (position, false);
+        self.pending.entries.insert((thread_id.clone(), position, 0), EntryBody::Message(record));
+    }
+}
