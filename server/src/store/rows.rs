@@ -52,10 +52,11 @@ const TABLES: [Table; 7] = [
 ];
 
 /// Threads go last, since the others are found through them.
-const DELETE_TREE: [&str; 5] = [
+const DELETE_TREE: [&str; 6] = [
     "DELETE FROM entries WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
     "DELETE FROM runs WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
     "DELETE FROM actions WHERE scope = $1 AND root_id = $2",
+    "DELETE FROM files WHERE scope = $1 AND root_id = $2",
     "DELETE FROM trees WHERE scope = $1 AND root_id = $2",
     "DELETE FROM threads WHERE scope = $1 AND root_id = $2",
 ];

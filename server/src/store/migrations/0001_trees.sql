@@ -66,6 +66,16 @@ CREATE TABLE actions (
 );
 CREATE INDEX actions_in_tree ON actions (scope, root_id, open);
 
+-- `id` is a digest, so a tree stores each file once. `content` is base64.
+CREATE TABLE files (
+    scope TEXT NOT NULL,
+    root_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (scope, root_id, id)
+);
+
 CREATE TABLE audit (
     seq {serial},
     scope TEXT NOT NULL,
