@@ -58,7 +58,7 @@ export function createChatStore(thread: ThreadClient, options: ChatOptions = {})
   let actionError: SubthreadError | undefined;
   let lastRun: { run?: Run; error?: SubthreadError } = {};
   let isLoadingOlder = false;
-  let index: { messages?: SubthreadMessage[]; byId?: Map<string, SubthreadMessage> } = {};
+  let index: { messages?: SubthreadMessage[]; places?: Map<string, number> } = {};
   let turn: Promise<unknown> = Promise.resolve();
 
   const compute = (): ChatState => {
@@ -150,8 +150,12 @@ export function createChatStore(thread: ThreadClient, options: ChatOptions = {})
 
   const getMessage = (id: string): SubthreadMessage | undefined => {
     const { messages } = store.getState();
-    if (index.messages !== messages) index = { messages, byId: new Map(messages.map((each) => [each.id, each])) };
-    return index.byId?.get(id);
+    // A delta moves no message, so the index is made again only once it is wrong.
+    const found = messages[index.places?.get(id) ?? messages.length];
+    if (found?.id === id) return found;
+    if (index.messages === messages) return undefined;
+    index = { messages, places: new Map(messages.map((each, place) => [each.id, place])) };
+    return getMessage(id);
   };
   return { ...store, actions, getMessage };
 }

@@ -23,6 +23,9 @@ import { Button } from "./views/controls.js";
 import { MessageView } from "./views/message.js";
 import { ToolCallView } from "./views/tool-call.js";
 
+/** Rows are grouped by position, so that React and the browser pass over a group that did not change in one step. */
+const GROUP_SIZE = 32;
+
 export type TranscriptProps = {
   /** Shows only this run's messages, with a button for the rest. */
   runId?: string;
@@ -34,9 +37,9 @@ export const Transcript: (props: TranscriptProps) => ReactNode = memo(function T
   const list = useRef<HTMLDivElement>(null);
   const [showsAll, setShowsAll] = useState(false);
   const runId = showsAll ? undefined : props.runId;
-  const ids = useChatSelector(({ messages }) =>
-    (runId ? messages.filter((message) => message.runId === runId) : messages).map(({ id }) => id),
-  );
+  const shown = ({ messages }: ChatState) => (runId ? messages.filter((it) => it.runId === runId) : messages);
+  const ids = useChatSelector((state) => shown(state).map(({ id }) => id));
+  const groups = useChatSelector((state) => shown(state).map(({ position }) => Math.floor(position / GROUP_SIZE)));
   const { isLoading, hasOlder, isLoadingOlder, count } = useChatSelector(selectPaging);
   return (
     <div ref={list} className="st st-transcript">
@@ -57,8 +60,12 @@ export const Transcript: (props: TranscriptProps) => ReactNode = memo(function T
         )
       )}
       <KeepPlace list={list} firstId={ids[0]}>
-        {ids.map((id) => (
-          <Row key={id} id={id} />
+        {[...new Set(groups)].map((group) => (
+          <div key={group} className="st-rows">
+            {ids.slice(groups.indexOf(group), groups.lastIndexOf(group) + 1).map((id) => (
+              <Row key={id} id={id} />
+            ))}
+          </div>
         ))}
       </KeepPlace>
     </div>

@@ -1,6 +1,6 @@
 // Cuts Markdown into blocks. While it streams, only the block that can still change is parsed again.
 import { getDefaults, Lexer, type Token } from "marked";
-import remend from "remend";
+import remend, { type RemendOptions } from "remend";
 
 /** The blocks that no later text can change, and the text that they were made from. */
 export type Settled = { blocks: Token[]; source: string };
@@ -10,6 +10,15 @@ export const nothingSettled: Settled = { blocks: [], source: "" };
 /** A last line that is only the start of some markup: a rule, item, heading, fence, table ruler or link definition. */
 const UNDECIDED_LINE = /^(?:[\s#>*+=_`~|:-]*|\s*\d+[.)]?\s*|\s*[-*+] \[[ x]?\]?\s*|\[[^\]]+\]:.*)$/;
 const MARKERS = "*_~`[]\\";
+/** Only closes what is open. Each other repair is a pass over the text, and would be undone when the answer ends. */
+const CLOSING: RemendOptions = {
+  linkMode: "text-only",
+  comparisonOperators: false,
+  htmlTags: false,
+  katex: false,
+  setextHeadings: false,
+  singleTilde: false,
+};
 
 /** The blocks of a whole text. */
 export function parse(text: string): Token[] {
@@ -45,8 +54,7 @@ function parseOpen(text: string): Token[] {
     while (end > lineStart && `${MARKERS} `.includes(text.charAt(end - 1))) end--;
     if (text.startsWith("![", end - 1)) end--;
   }
-  const options = { linkMode: "text-only", htmlTags: false, katex: false, comparisonOperators: false } as const;
-  const blocks = parse(remend(text.slice(0, end).trimEnd(), options));
+  const blocks = parse(remend(text.slice(0, end).trimEnd(), CLOSING));
   // A table is a paragraph until its second line is whole.
   const last = blocks.at(-1);
   const table = last?.type === "paragraph" ? last.raw.search(/(?:^|\n)\|.*$/) : -1;
