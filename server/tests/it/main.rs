@@ -1,7 +1,10 @@
 //! The integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod delegation;
 mod generated;
+mod http;
 mod models;
+mod roster;
 mod support;

@@ -44,7 +44,6 @@ impl Format {
         self.build(url).0
     }
 
-    #[expect(dead_code)]
     pub(super) fn handle(self, url: &str) -> ModelHandle {
         self.build(url).1
     }
@@ -96,7 +95,6 @@ impl Format {
         }
     }
 
-    #[expect(dead_code)]
     pub(super) fn ping(self) -> &'static str {
         if self == Self::Anthropic { "event: ping\ndata: {\"type\": \"ping\"}\n\n" } else { ": ping\n\n" }
     }

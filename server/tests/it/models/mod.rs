@@ -8,6 +8,7 @@ mod formats;
 mod one_provider;
 mod schemas;
 mod server;
+mod through_runtime;
 
 use serde_json::Value;
 use subthread::model::{Call, CallResult, Finish, Model, ModelError, RawCall, Request, Sink, Turn};

@@ -50,6 +50,11 @@ impl Server {
         self.received.borrow().clone()
     }
 
+    /// Waits for the first request.
+    pub(super) async fn asked(&self) {
+        self.received.clone().wait_for(|all| !all.is_empty()).await.unwrap();
+    }
+
     pub(super) fn body(&self, n: usize) -> Value {
         self.received.borrow()[n].body.clone()
     }

@@ -1,0 +1,117 @@
+//! Scope authorizes; the recorded agent owns.
+
+use serde::{Deserialize, Serialize};
+use subthread::{
+    AdminThreadQuery, App, ErrorCode, ListQuery, Operation, Regenerate, Stop, define_agent, define_subagent_tool,
+    protocol::{Page, ThreadSummary},
+    specialist,
+    testing::{Reply, ScriptedModel},
+};
+
+use crate::support::*;
+
+#[derive(Serialize, Deserialize)]
+struct User(String, String);
+
+fn user(team: &str, name: &str) -> User {
+    User(team.into(), name.into())
+}
+
+fn app() -> App {
+    let researcher = echo("researcher");
+    let model = ScriptedModel::new(|it| {
+        if it.last_results().is_empty() { delegate_to("find", "Look") } else { Reply::text("Done.") }
+    });
+    let tool = define_subagent_tool("test.v1").agent("find", specialist(&researcher, "Finds."));
+    let support = define_agent("support").model(model).tool("subagent", tool);
+    App::new().agent(support).child_agent(researcher).scope_key(|user: User| user.0).user_key(|user: User| user.1)
+}
+
+fn ids(page: Page<ThreadSummary>) -> Vec<String> {
+    page.items.iter().map(|thread| thread.thread_id.to_string()).collect()
+}
+
+#[tokio::test]
+async fn a_child_is_reached_only_through_its_own_agent() {
+    let runtime = open(app()).await;
+    let client = runtime.client(user("acme", "a")).unwrap();
+    client.thread("main").send("Go").await.unwrap().wait().await.unwrap();
+    let card = cards(&client.thread("main").state().await.unwrap()).remove(0);
+
+    let wrong = client.agent("support").thread(&card.thread_id);
+    let refusals = [
+        wrong.state().await.err(),
+        wrong.state_before(5).await.err(),
+        wrong.watch().await.err(),
+        wrong.run(&card.run_id).state().await.err(),
+        wrong.send("Hi").await.err(),
+        wrong.trigger("Hi").await.err(),
+        wrong.regenerate(Regenerate::default()).await.err(),
+        wrong.stop(Stop::default()).await.err(),
+        wrong.rename("Mine").await.err(),
+        wrong.delete().await.err(),
+    ];
+    assert_eq!(refusals.map(|error| error.map(|error| error.code)), [Some(ErrorCode::ThreadAgentMismatch); 10]);
+
+    let researcher = client.agent("researcher");
+    let direct = researcher.thread(&card.thread_id).send("More").await.unwrap().wait().await.unwrap();
+    assert_eq!(direct.text, "researcher: More");
+    assert_eq!(researcher.thread("new").send("Hi").await.unwrap_err().code, ErrorCode::ThreadDirectExecution);
+    assert_eq!(client.agent("nobody").thread("main").state().await.unwrap_err().code, ErrorCode::AgentNotFound);
+
+    assert!(researcher.threads(ListQuery::default()).await.unwrap().items.is_empty());
+    let list = ListQuery { parent_thread_id: Some("main".into()), ..Default::default() };
+    let hidden = AdminThreadQuery { list, include_hidden: true, ..Default::default() };
+    let admin = |team| runtime.admin(user(team, "root")).unwrap();
+    assert_eq!(admin("acme").threads().list(hidden.clone()).await.unwrap().items[0].thread_id, card.thread_id);
+    assert!(admin("other").threads().list(hidden).await.unwrap().items.is_empty());
+}
+
+#[tokio::test]
+async fn authorize_narrows_a_scope_to_each_users_own_threads() {
+    let own = async |user: User, _: Operation, thread: Option<ThreadSummary>| {
+        Ok(thread.is_none_or(|it| it.created_by == Some(user.1)))
+    };
+    let runtime = open(app().authorize(own)).await;
+    let (first, second) = (runtime.client(user("acme", "a")).unwrap(), runtime.client(user("acme", "b")).unwrap());
+
+    let mut early = second.thread("main").watch().await.unwrap();
+    first.thread("main").send("Private").await.unwrap().wait().await.unwrap();
+    assert_eq!(early.changed().await.unwrap_err().code, ErrorCode::Forbidden);
+    assert!(early.state().messages.is_empty());
+
+    let child = cards(&first.thread("main").state().await.unwrap()).remove(0).thread_id;
+    assert_eq!(second.agent("researcher").thread(child).state().await.unwrap_err().code, ErrorCode::Forbidden);
+    assert_eq!(second.thread("main").send("Hi").await.unwrap_err().code, ErrorCode::Forbidden);
+    second.thread("other").send("Mine").await.unwrap();
+    assert_eq!(ids(second.agent("support").threads(ListQuery::default()).await.unwrap()), ["other"]);
+}
+
+#[tokio::test]
+async fn an_identity_needs_a_scope() {
+    assert_eq!(open(app()).await.client(user("", "a")).err().unwrap().code, ErrorCode::Forbidden);
+    assert_eq!(open(app()).await.client(()).err().unwrap().code, ErrorCode::Forbidden);
+    let unkeyed = open(App::new().agent(echo("support"))).await;
+    assert!(unkeyed.client(user("acme", "a")).err().unwrap().to_string().contains("scope_key"));
+}
+
+#[tokio::test]
+async fn lists_and_transcripts_page_without_gaps() {
+    let client = open(App::new().agent(echo("support"))).await.client(()).unwrap();
+    for n in 0..60 {
+        client.thread("long").send(format!("{n}")).await.unwrap().wait().await.unwrap();
+    }
+    let latest = client.thread("long").state().await.unwrap();
+    let older = client.thread("long").state_before(latest.before.unwrap()).await.unwrap();
+    let expected: Vec<_> = (0..60).flat_map(|n| [format!("{n}"), format!("support: {n}")]).collect();
+    assert_eq!(([texts(&older), texts(&latest)].concat(), older.before), (expected, None));
+
+    for id in ["a", "b"] {
+        client.thread(id).send("Hi").await.unwrap().wait().await.unwrap();
+    }
+    let first = client.agent("support").threads(ListQuery { limit: Some(2), ..Default::default() }).await.unwrap();
+    let rest = ListQuery { cursor: first.next_cursor.clone(), ..Default::default() };
+    let mut all = [ids(first), ids(client.agent("support").threads(rest).await.unwrap())].concat();
+    all.sort();
+    assert_eq!(all, ["a", "b", "long"]);
+}
