@@ -16,7 +16,7 @@ const NAME_RULE: &str = "Use 1 to 64 letters, digits, underscores or hyphens";
 pub(crate) struct Registry {
     pub(crate) app: App,
     /// Every agent that can run: the registered ones, and all that their tools declare.
-    agents: IndexMap<String, Arc<AgentDef>>,
+    pub(crate) agents: IndexMap<String, Arc<AgentDef>>,
 }
 
 impl Registry {

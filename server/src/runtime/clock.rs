@@ -10,7 +10,6 @@ use crate::protocol::Millis;
 #[derive(Clone, Debug)]
 pub(crate) enum Clock {
     System,
-    #[expect(dead_code, reason = "the test kit sets it")]
     Manual(watch::Sender<Millis>),
 }
 

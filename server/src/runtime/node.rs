@@ -21,8 +21,8 @@ pub(crate) struct Node {
     /// Fires when a shutdown begins.
     pub(crate) closing: CancellationToken,
     /// Fires when work must end without another commit.
-    pub(super) halted: CancellationToken,
-    pub(super) owners: TaskTracker,
+    pub(crate) halted: CancellationToken,
+    pub(crate) owners: TaskTracker,
 }
 
 impl Node {
@@ -40,10 +40,14 @@ impl Node {
     }
 
     pub(super) async fn close(&self) {
+        self.end_work().await;
+        self.store.close().await;
+    }
+
+    pub(crate) async fn end_work(&self) {
         self.closing.cancel();
         self.owners.close();
         self.owners.wait().await;
-        self.store.close().await;
     }
 
     /// Builds a run's runtime context.

@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::{
-    sync::mpsc,
-    time::{Instant, sleep, sleep_until},
-};
+use tokio::{sync::mpsc, time::sleep};
 
 use super::{
     Node,
@@ -15,12 +12,12 @@ use super::{
     work::{Ack, Input},
 };
 use crate::{
-    protocol::{Result, ThreadId},
+    protocol::{Millis, Result, ThreadId},
     tree::{Effect, EntryBody, Event, Named, Order, Request, ThreadRecord, Tree, TreeKey},
 };
 
 /// How long running tools get after a shutdown begins.
-const GRACE: Duration = Duration::from_secs(25);
+const GRACE: Millis = 25_000;
 /// How long blocked tools stay in memory, in case the person answers at once.
 const LINGER: Duration = Duration::from_secs(1);
 /// Bounds how long a busy tree can put off its commit.
@@ -36,7 +33,7 @@ pub(super) struct Owner {
     /// To run after the next commit. Dropping one tells its caller that nothing was stored.
     acks: Vec<Ack>,
     /// Set once a shutdown has begun.
-    leave_by: Option<Instant>,
+    leave_by: Option<Millis>,
 }
 
 impl Owner {
@@ -72,7 +69,7 @@ impl Owner {
             tokio::select! {
                 biased;
                 () = self.node.closing.cancelled(), if !is_closing => self.suspend(),
-                () = async { sleep_until(self.leave_by.unwrap_or_else(Instant::now)).await }, if is_closing => return Ok(()),
+                () = self.node.clock.sleep_until(self.leave_by.unwrap_or_default()), if is_closing => return Ok(()),
                 Some(letter) = mailbox.recv() => self.obey(*letter).await?,
                 Some(input) = self.inputs.recv() => self.hear(input).await?,
                 () = self.node.clock.sleep_until(deadline.unwrap_or_default()), if deadline.is_some() => {}
@@ -101,7 +98,7 @@ impl Owner {
     }
 
     fn suspend(&mut self) {
-        self.leave_by = Some(Instant::now() + GRACE);
+        self.leave_by = Some(self.node.clock.now() + GRACE);
         self.tree.suspend();
         self.tasks.keep_only_calls();
     }

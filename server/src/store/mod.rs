@@ -44,6 +44,11 @@ impl Store {
         outcome.await.map_err(unavailable)?
     }
 
+    /// Resolves once every earlier commit has ended, even one whose owner no longer waits for it.
+    pub(crate) async fn flush(&self) -> Result<()> {
+        self.commit(&TreeKey { scope: Default::default(), root: Default::default() }, &Changes::default()).await
+    }
+
     /// Closes the connections and lets another process open the database.
     pub(crate) async fn close(&self) {
         self.database.close().await;

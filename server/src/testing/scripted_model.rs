@@ -32,6 +32,11 @@ impl ScriptedModel {
         Self { name: "scripted".into(), script: Arc::new(script), seen: Some(Arc::default()) }
     }
 
+    /// Gives this reply to every request.
+    pub fn always(reply: Reply) -> Self {
+        Self::new(move |_| reply.clone())
+    }
+
     /// Gives these replies in order, and fails any request after the last.
     pub fn replies(replies: impl IntoIterator<Item = Reply>) -> Self {
         let replies = VecDeque::from_iter(replies);

@@ -1,11 +1,9 @@
 //! What many tests share.
 
-use std::time::Duration;
-
 use serde_json::json;
+pub(crate) use subthread::testing::{calls, cards, idle_after, texts, until};
 use subthread::{
-    Agent, App, Runtime, ThreadClient, ThreadStatus, define_agent,
-    protocol::{SubagentToolData, ThreadState, ToolPart},
+    Agent, App, Runtime, ThreadClient, define_agent,
     testing::{Reply, ScriptedModel},
 };
 
@@ -32,34 +30,4 @@ pub(crate) fn delegate_to(agent: &str, task: &str) -> Reply {
 /// A call of the tool `subagent`, in the background.
 pub(crate) fn background(agent: &str, task: &str) -> Reply {
     Reply::call("subagent", json!({ "agent": agent, "task": task, "runInBackground": true }))
-}
-
-/// The first watched state that meets a condition. The timeout only turns a hang into a failure.
-pub(crate) async fn until(thread: &ThreadClient, holds: impl FnMut(&ThreadState) -> bool) -> ThreadState {
-    let mut watch = thread.watch().await.unwrap();
-    match tokio::time::timeout(Duration::from_secs(30), watch.until(holds)).await {
-        Ok(state) => state.unwrap().clone(),
-        Err(_) => panic!("the condition never held: {:#?}", watch.state()),
-    }
-}
-
-/// The state once the thread is idle, having had this many runs.
-pub(crate) async fn idle_after(thread: &ThreadClient, runs: usize) -> ThreadState {
-    until(thread, |state| {
-        state.runs.len() >= runs && state.thread.as_ref().is_some_and(|it| it.status == ThreadStatus::Idle)
-    })
-    .await
-}
-
-pub(crate) fn calls(state: &ThreadState) -> Vec<&ToolPart> {
-    state.messages.iter().flat_map(|message| message.tool_parts()).collect()
-}
-
-pub(crate) fn cards(state: &ThreadState) -> Vec<SubagentToolData> {
-    calls(state).into_iter().filter_map(|call| serde_json::from_value(call.data.clone()?).ok()).collect()
-}
-
-/// The text of each message that has any.
-pub(crate) fn texts(state: &ThreadState) -> Vec<String> {
-    state.messages.iter().map(|message| message.text()).filter(|text| !text.is_empty()).collect()
 }
