@@ -1,4 +1,5 @@
 import type { AgentContract, CommandName } from "../contract.js";
+import type { CommandCall, CommandOutput } from "../wire.gen.js";
 import type { Link } from "./link.js";
 
 /** A command's input as an argument list. It may be left out when the command takes none. */
@@ -17,5 +18,6 @@ export async function runCommand(
   threadId?: string,
 ): Promise<unknown> {
   const path = ["agents", agent, "commands", name];
-  return (await link.request<{ output: unknown }>({ method: "POST", path, body: { input, threadId } })).output;
+  const body: CommandCall = { input: input as CommandCall["input"], threadId };
+  return (await link.request<CommandOutput>({ method: "POST", path, body })).output;
 }

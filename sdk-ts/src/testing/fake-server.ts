@@ -1,6 +1,6 @@
 import type { Address } from "../client/watches.js";
 import { SubthreadError, toError } from "../errors.js";
-import type { ClientFrame, ErrorInfo, Page, ThreadSummary } from "../wire.gen.js";
+import type { ClientFrame, CommandCall, CommandOutput, ErrorInfo, Page, ThreadSummary } from "../wire.gen.js";
 import { answer, pageOf } from "./fake-routes.js";
 import { FakeSocket } from "./fake-socket.js";
 import { FakeThread } from "./fake-thread.js";
@@ -67,7 +67,8 @@ export class FakeServer {
       return answer(this.thread({ agent, threadId: id }), method, route, searchParams, body as never);
     const command = this.commands.get(`${agent}/${id}`);
     if (!command) throw new SubthreadError("not_found", `Give the fake a handler with onCommand("${agent}", "${id}").`);
-    return { output: (await command((body as { input: never }).input)) ?? null };
+    const output = (await command((body as CommandCall).input as never)) ?? null;
+    return { output } as CommandOutput;
   }
 
   #list(agent: string, query: URLSearchParams): Page<ThreadSummary> {
