@@ -1,7 +1,7 @@
 "use client";
 
 // Hooks for any agent. Each reads the nearest ThreadProvider, or the nearest of the `agent` that it is given.
-import { useMemo, useRef, useSyncExternalStore } from "react";
+import { useCallback, useMemo, useRef, useSyncExternalStore } from "react";
 import type { SubthreadClient } from "../client/client.js";
 import type { AgentContract, SubagentData } from "../contract.js";
 import { subagentOf, subagentsOf, type ToolCall } from "../parts.js";
@@ -69,7 +69,7 @@ export function useMessageIds(agent?: string): string[] {
 export function useMessage(id: string, agent?: string): SubthreadMessage | undefined {
   const { store, firstState } = useMountedThread(agent);
   return useSyncExternalStore(
-    store.subscribe,
+    useCallback((listener) => store.subscribeToMessage(id, listener), [store, id]),
     () => store.getMessage(id),
     () => firstState.messages.find((message) => message.id === id),
   );

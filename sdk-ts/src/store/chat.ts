@@ -3,9 +3,10 @@ import { emptyState } from "../client/patch.js";
 import { type ThreadActions, type ThreadClient, toSendInput, toTriggerInput } from "../client/thread.js";
 import type { AgentContract } from "../contract.js";
 import { createError, SubthreadError, toError } from "../errors.js";
-import type { Run, SubthreadMessage, ThreadState } from "../state.js";
+import type { Run, ThreadState } from "../state.js";
 import type { ThreadStatus } from "../wire.gen.js";
 import { oncePerFrame } from "./frame.js";
+import { indexMessages, type MessageIndex } from "./messages.js";
 import { Outbox } from "./outbox.js";
 import { createStore, type Store } from "./store.js";
 
@@ -31,11 +32,8 @@ export type ChatActions<C extends AgentContract = AgentContract> = ThreadActions
   };
 
 /** A thread for a view: its state changes at most once a frame, and shows a send before the server has it. */
-export type ChatStore<C extends AgentContract = AgentContract> = Store<ChatState<C>> & {
-  readonly actions: ChatActions<C>;
-  /** One message of the current state, found in constant time. */
-  getMessage(id: string): SubthreadMessage<C> | undefined;
-};
+export type ChatStore<C extends AgentContract = AgentContract> = Store<ChatState<C>> &
+  MessageIndex<C> & { readonly actions: ChatActions<C> };
 
 export type ChatOptions<C extends AgentContract = AgentContract> = {
   /** Shown until the first snapshot, such as what a server rendered. */
@@ -58,7 +56,6 @@ export function createChatStore(thread: ThreadClient, options: ChatOptions = {})
   let actionError: SubthreadError | undefined;
   let lastRun: { run?: Run; error?: SubthreadError } = {};
   let isLoadingOlder = false;
-  let index: { messages?: SubthreadMessage[]; places?: Map<string, number> } = {};
   let turn: Promise<unknown> = Promise.resolve();
 
   const compute = (): ChatState => {
@@ -148,14 +145,5 @@ export function createChatStore(thread: ThreadClient, options: ChatOptions = {})
     },
   };
 
-  const getMessage = (id: string): SubthreadMessage | undefined => {
-    const { messages } = store.getState();
-    // A delta moves no message, so the index is made again only once it is wrong.
-    const found = messages[index.places?.get(id) ?? messages.length];
-    if (found?.id === id) return found;
-    if (index.messages === messages) return undefined;
-    index = { messages, places: new Map(messages.map((each, place) => [each.id, place])) };
-    return getMessage(id);
-  };
-  return { ...store, actions, getMessage };
+  return { ...store, ...indexMessages(store), actions };
 }
