@@ -18,6 +18,8 @@ pub use protocol::{
     RunStatus, Scope, SendInput, Stop, SubagentResult, ThreadId, ThreadStatus, TriggerInput, Visibility, WhenBusy,
 };
 pub use runtime::*;
+#[cfg(feature = "postgres")]
+pub use store::PostgresOptions;
 pub use subagent::*;
 pub use tokio_util::sync::CancellationToken;
 pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};

@@ -41,6 +41,13 @@ impl Runtime {
         Self::start(registry, Store::open(database).await?, Clock::System).await
     }
 
+    /// Like [`Runtime::open`], on a pool that the app already has. A shutdown leaves the pool open.
+    #[cfg(feature = "postgres")]
+    pub async fn open_on_pool(app: App, pool: sqlx::PgPool, options: crate::PostgresOptions) -> Result<Self> {
+        let registry = Registry::build(app)?;
+        Self::start(registry, Store::on_pool(pool, options).await?, Clock::System).await
+    }
+
     pub(crate) async fn start(registry: Registry, store: Store, clock: Clock) -> Result<Self> {
         let node = Arc::new(Node::new(registry, store, clock));
         node.store.active_trees().await?.into_iter().for_each(|key| node.recover(key));

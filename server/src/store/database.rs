@@ -1,5 +1,7 @@
 //! Runs statements. All that differs between databases is here and in their own modules.
 
+use std::fmt::Write;
+
 use serde::de::DeserializeOwned;
 use sqlx::{
     AssertSqlSafe, Row as _, SqlSafeStr,
@@ -7,6 +9,8 @@ use sqlx::{
     sqlite::SqliteRow,
 };
 
+#[cfg(feature = "postgres")]
+use super::postgres::Postgres;
 use super::{
     sql::{Param, Sql},
     sqlite::Sqlite,
@@ -14,12 +18,12 @@ use super::{
 };
 use crate::protocol::{Error, Result};
 
-const MIGRATIONS: [(&str, &str); 1] = [("trees", include_str!("migrations/0001_trees.sql"))];
+pub(super) const MIGRATIONS: [(&str, &str); 1] = [("trees", include_str!("migrations/0001_trees.sql"))];
 
-/// `serial` is the database's own words for a primary key that counts up.
-pub(super) fn migrator(serial: &str) -> Migrator {
+/// `translate` must put the database's own words for a primary key that counts up in place of `{serial}`.
+pub(super) fn migrator(translate: impl Fn(&str) -> String) -> Migrator {
     let migrations = MIGRATIONS.iter().zip(1..).map(|((name, text), version)| {
-        let text = AssertSqlSafe(text.replace("{serial}", serial)).into_sql_str();
+        let text = AssertSqlSafe(translate(text)).into_sql_str();
         Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
     });
     Migrator::with_migrations(migrations.collect())
@@ -27,10 +31,14 @@ pub(super) fn migrator(serial: &str) -> Migrator {
 
 pub(super) enum Database {
     Sqlite(Sqlite),
+    #[cfg(feature = "postgres")]
+    Postgres(Postgres),
 }
 
 pub(super) enum Row {
     Sqlite(SqliteRow),
+    #[cfg(feature = "postgres")]
+    Postgres(sqlx::postgres::PgRow),
 }
 
 /// A macro, since a function generic over sqlx's databases needs a page of bounds.
@@ -47,15 +55,19 @@ impl Database {
     pub(super) async fn open(url: &str) -> Result<Self> {
         match url.split_once(':') {
             Some(("sqlite", _)) => Sqlite::open(url).await.map(Self::Sqlite),
-            _ => Err(Error::invalid("The database URL must look like sqlite://agents.db.")),
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => Postgres::open(url).await.map(Self::Postgres),
+            #[cfg(not(feature = "postgres"))]
+            Some(("postgres" | "postgresql", _)) => {
+                Err(Error::invalid("Postgres needs the crate's `postgres` feature."))
+            }
+            _ => Err(Error::invalid("The database URL must look like sqlite://agents.db or postgres://host/database.")),
         }
     }
 
-    /// The `n`th placeholder of a long statement. SQLite finds a numbered one by a linear search.
-    pub(super) fn placeholder(&self, _n: usize) -> &'static str {
-        match self {
-            Self::Sqlite(_) => "?",
-        }
+    /// Writes the `n`th placeholder of a long statement. SQLite finds a numbered one by a linear search.
+    pub(super) fn placeholder(&self, text: &mut String, n: usize) {
+        let _ = if matches!(self, Self::Sqlite(_)) { text.write_char('?') } else { write!(text, "${n}") };
     }
 
     pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<Row>> {
@@ -64,6 +76,8 @@ impl Database {
                 let rows = query!(sql).fetch_all(&db.readers).await.map_err(unavailable)?;
                 Ok(rows.into_iter().map(Row::Sqlite).collect())
             }
+            #[cfg(feature = "postgres")]
+            Self::Postgres(db) => Ok(db.fetch(sql).await?.into_iter().map(Row::Postgres).collect()),
         }
     }
 
@@ -81,12 +95,16 @@ impl Database {
                 }
                 transaction.commit().await.map_err(unavailable)
             }
+            #[cfg(feature = "postgres")]
+            Self::Postgres(db) => db.transact(statements).await.map_err(unavailable),
         }
     }
 
     pub(super) async fn close(&self) {
         match self {
             Self::Sqlite(db) => db.close().await,
+            #[cfg(feature = "postgres")]
+            Self::Postgres(db) => db.close().await,
         }
     }
 }
@@ -95,12 +113,17 @@ impl Row {
     pub(super) fn int(&self, column: usize) -> Result<i64> {
         match self {
             Self::Sqlite(row) => Ok(row.try_get(column)?),
+            // Unchecked, because a literal such as 0 has 32 bits.
+            #[cfg(feature = "postgres")]
+            Self::Postgres(row) => Ok(row.try_get_unchecked(column)?),
         }
     }
 
     pub(super) fn text(&self, column: usize) -> Result<&str> {
         match self {
             Self::Sqlite(row) => Ok(row.try_get(column)?),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(row) => Ok(row.try_get(column)?),
         }
     }
 

@@ -2,6 +2,8 @@
 
 mod database;
 mod lists;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod reads;
 mod rows;
 mod sql;
@@ -13,6 +15,8 @@ use std::sync::Arc;
 
 use tokio::sync::{mpsc, oneshot};
 
+#[cfg(feature = "postgres")]
+pub use self::postgres::PostgresOptions;
 use self::{database::Database, rows::Rows, writer::Commit};
 pub(crate) use self::{lists::ThreadFilter, state::PAGE};
 use crate::{
@@ -29,10 +33,14 @@ pub(crate) struct Store {
 impl Store {
     /// Opens a database, creating and migrating it as needed.
     pub(crate) async fn open(url: &str) -> Result<Self> {
-        let database = Arc::new(Database::open(url).await?);
+        Database::open(url).await.map(Self::new)
+    }
+
+    fn new(database: Database) -> Self {
+        let database = Arc::new(database);
         let (writer, commits) = mpsc::unbounded_channel();
         tokio::spawn(writer::run(database.clone(), commits));
-        Ok(Self { database, writer })
+        Self { database, writer }
     }
 
     /// Resolves once the changes are synced to disk, together with whatever other trees are committing.

@@ -120,7 +120,7 @@ fn insert<'a>(database: &Database, table: &Table, rows: &[(&'a str, &'a Row)]) -
         text.push_str(if params.is_empty() { "(" } else { ",(" });
         for param in std::iter::once(Param::from(*scope)).chain(row.iter().map(Param::borrowed)) {
             params.push(param);
-            text.push_str(database.placeholder(params.len()));
+            database.placeholder(&mut text, params.len());
             text.push(',');
         }
         text.pop();

@@ -47,7 +47,8 @@ impl Sqlite {
                 .max_lifetime(None)
         };
         let writer = pool(1).connect_with(options.clone()).await.map_err(|error| cannot_open(&error))?;
-        migrator("INTEGER PRIMARY KEY").run(&writer).await.map_err(|error| match error {
+        let migrator = migrator(|text| text.replace("{serial}", "INTEGER PRIMARY KEY"));
+        migrator.run(&writer).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => cannot_open(&"a newer version of Subthread wrote it"),
             error => cannot_open(&error),
         })?;

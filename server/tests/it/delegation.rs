@@ -43,7 +43,7 @@ async fn a_child_answers_its_parent_on_a_thread_of_its_own() {
 #[tokio::test]
 async fn a_background_child_wakes_its_parent_once_across_a_crash() {
     let (folder, gate) = (tempfile::tempdir().unwrap(), Gate::new());
-    let database = format!("sqlite://{}/agents.db", folder.path().display());
+    let database = lasting_database(&folder);
     let held = gate.clone();
     let slow =
         define_agent("slow").model(ScriptedModel::new(move |_| Reply::text("Half ").and_wait(&held).and_text("done")));

@@ -7,8 +7,20 @@ use subthread::{
     testing::{Reply, ScriptedModel},
 };
 
+/// A new schema on the Postgres of `scripts/with-postgres.js`, when the tests run under it.
+pub(crate) fn postgres() -> Option<String> {
+    let server = std::env::var("SUBTHREAD_TEST_POSTGRES").ok()?;
+    let separator = if server.contains('?') { '&' } else { '?' };
+    Some(format!("{server}{separator}schema=subthread_test_{}", uuid::Uuid::new_v4().simple()))
+}
+
+/// The URL of a new database that outlives a runtime: on Postgres, or else a file in the folder.
+pub(crate) fn lasting_database(folder: &tempfile::TempDir) -> String {
+    postgres().unwrap_or_else(|| format!("sqlite://{}/agents.db", folder.path().display()))
+}
+
 pub(crate) async fn open(app: App) -> Runtime {
-    Runtime::open(app, "sqlite::memory:").await.unwrap()
+    Runtime::open(app, &postgres().unwrap_or_else(|| "sqlite::memory:".into())).await.unwrap()
 }
 
 /// The thread `main` of the first agent.

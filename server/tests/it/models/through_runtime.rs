@@ -116,7 +116,7 @@ async fn cut_off_arguments_do_not_run_and_the_model_is_told() {
 async fn signed_thinking_is_replayed_after_a_restart_and_never_shown() {
     for &format in FORMATS {
         let folder = tempfile::tempdir().unwrap();
-        let database = format!("sqlite://{}/agents.db", folder.path().display());
+        let database = crate::support::lasting_database(&folder);
         let replies = [Said { thinking: "Hmm", ..call("repeat", "{}") }, text("One"), text("Two")];
         let server = Server::answering(replies.map(|said| events(format.reply(said)))).await;
         for answer in ["One", "Two"] {
