@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll } from "vitest";
-import { createSqlite, type Database } from "./database.js";
+import { createDatabase, type Database } from "./database.js";
 import { program } from "./program.js";
 
 /** The fixture server, as a process. It keeps its port and its database across restarts. */
@@ -41,11 +41,11 @@ export class Server {
 }
 
 /** One server, on a database of its own, for the tests of a file or a `describe`. */
-export function serverForSuite(createDatabase: () => Promise<Database> = createSqlite): Server {
+export function serverForSuite(create: () => Promise<Database> = createDatabase): Server {
   const server = new Server();
   let database: Database | undefined;
   beforeAll(async () => {
-    database = await createDatabase();
+    database = await create();
     server.databaseUrl = database.url;
     await server.start();
   });
