@@ -65,6 +65,260 @@ export type ActionId = string;
 export type ActionKind = "approval" | "client";
 
 /**
+ * A message as it is stored, even one that browsers never see.
+ */
+export type AdminMessage = { 
+/**
+ * Browsers do not see it: a hidden trigger, or the runtime's reminder.
+ */
+hidden?: boolean, 
+/**
+ * A regeneration replaced it.
+ */
+replaced?: boolean, 
+/**
+ * It was stopped before the model read it.
+ */
+withheld?: boolean, 
+/**
+ * The internal text of each failed call, by its `toolCallId`.
+ */
+details?: { [key in string]: string }, 
+/**
+ * Unique in the thread. A send may choose it.
+ */
+id: MessageId, 
+/**
+ * Who wrote it.
+ */
+role: Role, 
+/**
+ * Orders the thread's messages, and is what `before` takes. Queued messages sort last.
+ */
+position: number, 
+/**
+ * The run that it belongs to.
+ */
+runId: RunId, 
+/**
+ * When it was sent or begun.
+ */
+createdAt: number, 
+/**
+ * Its content. Tool parts come last.
+ */
+parts: Array<Part>, 
+/**
+ * What the sender attached.
+ */
+metadata?: JsonValue, 
+/**
+ * Present when this is a visible trigger and not a user's message.
+ */
+trigger?: TriggerInfo, 
+/**
+ * Stored, but not yet shown to the model.
+ */
+queued?: boolean, 
+/**
+ * The model is still writing it.
+ */
+streaming?: boolean, 
+/**
+ * The children of its calls that may start many, such as workflows, in the order that they started.
+ */
+children?: Array<SubagentToolData>, };
+
+/**
+ * A run, with its place in its tree.
+ */
+export type AdminRun = { 
+/**
+ * Its thread.
+ */
+threadId: ThreadId, 
+/**
+ * Its agent.
+ */
+agent: string, 
+/**
+ * The run that delegated it.
+ */
+parentRunId?: RunId, 
+/**
+ * Its parent went on without it.
+ */
+background?: boolean, 
+/**
+ * Its error's internal text.
+ */
+detail?: string, 
+/**
+ * Its id.
+ */
+runId: RunId, 
+/**
+ * Orders the thread's runs.
+ */
+number: number, 
+/**
+ * How it stands.
+ */
+status: RunStatus, 
+/**
+ * Why it failed or was cancelled.
+ */
+error?: ErrorInfo, 
+/**
+ * Its typed result.
+ */
+output?: JsonValue, 
+/**
+ * What its own model requests used.
+ */
+usage: Usage, 
+/**
+ * What it and its settled descendants used.
+ */
+totalUsage: Usage, 
+/**
+ * When it was accepted.
+ */
+createdAt: number, 
+/**
+ * When it settled.
+ */
+endedAt?: number, };
+
+/**
+ * Chooses runs, of hidden threads too. The newest come first.
+ */
+export type AdminRunQuery = { 
+/**
+ * Only this thread's.
+ */
+threadId?: ThreadId, 
+/**
+ * Only those of this thread's children.
+ */
+parentThreadId?: ThreadId, 
+/**
+ * Only those of threads in this category.
+ */
+category?: string, 
+/**
+ * Only this agent's.
+ */
+agent?: string, 
+/**
+ * Only those that stand so.
+ */
+status?: RunStatus, 
+/**
+ * Only those accepted at or after this time.
+ */
+since?: number, 
+/**
+ * Only those accepted before this time.
+ */
+until?: number, 
+/**
+ * The last page's `nextCursor`.
+ */
+cursor?: string, 
+/**
+ * From 1 to 200. The default is 50.
+ */
+limit?: number, };
+
+/**
+ * Who an admin is, what they may reach, and the app's agents.
+ */
+export type AdminSession = { 
+/**
+ * The name under which the audit record holds what they do.
+ */
+user: string, 
+/**
+ * Their own scope, which a request means unless it names another.
+ */
+scope: Scope, 
+/**
+ * The other scopes that they were granted.
+ */
+scopes: Array<Scope>, 
+/**
+ * They may name any scope.
+ */
+everyScope: boolean, 
+/**
+ * They may change nothing.
+ */
+readOnly: boolean, 
+/**
+ * The agents that take root threads.
+ */
+agents: Array<string>, };
+
+/**
+ * Chooses threads for an admin. The newest come first.
+ */
+export type AdminThreadQuery = { 
+/**
+ * Only this agent's.
+ */
+agent?: string, 
+/**
+ * Also those that ordinary lists leave out.
+ */
+includeHidden?: boolean, 
+/**
+ * Only those without a parent.
+ */
+rootsOnly?: boolean, 
+/**
+ * Only those that stand so.
+ */
+status?: ThreadStatus, 
+/**
+ * Only those whose title or id holds this text, in any case.
+ */
+search?: string, 
+/**
+ * Only those created at or after this time.
+ */
+since?: number, 
+/**
+ * Only those created before this time.
+ */
+until?: number, };
+
+/**
+ * A root thread and all its descendants, as of one moment.
+ */
+export type AdminTree = { 
+/**
+ * The root.
+ */
+rootId: ThreadId, 
+/**
+ * The root, then its descendants, oldest first.
+ */
+threads: Array<ThreadSummary>, 
+/**
+ * Oldest first.
+ */
+runs: Array<AdminRun>, 
+/**
+ * The calls that wait for a person or a browser.
+ */
+actions: Array<Action>, 
+/**
+ * What all of its runs have used so far.
+ */
+usage: Usage, };
+
+/**
  * Answers an action: a `decision` for an approval, an `output` or `error` for a client tool.
  */
 export type Answer = { 
@@ -174,6 +428,10 @@ background: boolean, } | { "kind": "attempted",
  * The model's name.
  */
 model: string, 
+/**
+ * When it was made.
+ */
+startedAt: number, 
 /**
  * What it was charged.
  */
@@ -318,6 +576,15 @@ export type Decision = "approve" | "deny";
 export type DelegationStatus = "running" | "completed" | "failed" | "cancelled";
 
 /**
+ * Acknowledges the erasure of a scope.
+ */
+export type Erased = { 
+/**
+ * How many trees it deleted.
+ */
+trees: number, };
+
+/**
  * The body of every HTTP error.
  */
 export type ErrorBody = { 
@@ -343,6 +610,43 @@ code: ErrorCode,
  * A sentence that is safe to show.
  */
 message: string, };
+
+/**
+ * One line of an export.
+ */
+export type ExportLine = { "type": "thread", 
+/**
+ * The thread.
+ */
+thread: ThreadSummary, } | { "type": "message", 
+/**
+ * Its thread.
+ */
+threadId: ThreadId, 
+/**
+ * The message.
+ */
+message: AdminMessage, } | { "type": "run", 
+/**
+ * The run.
+ */
+run: AdminRun, } | { "type": "action", 
+/**
+ * The call.
+ */
+action: Action, } | { "type": "event", 
+/**
+ * The line.
+ */
+event: AuditEvent, } | { "type": "end", 
+/**
+ * The tree's scope.
+ */
+scope: Scope, 
+/**
+ * The tree's root.
+ */
+rootId: ThreadId, };
 
 /**
  * An image or a document on a message.
@@ -513,6 +817,19 @@ items: Array<T>,
 nextCursor?: string, };
 
 /**
+ * Chooses a page of a list.
+ */
+export type PageQuery = { 
+/**
+ * The last page's `nextCursor`.
+ */
+cursor?: string, 
+/**
+ * From 1 to 200. The default is 50.
+ */
+limit?: number, };
+
+/**
  * A piece of a message.
  */
 export type Part = { "type": "text", 
@@ -643,6 +960,11 @@ endedAt?: number, };
  * How a run stands.
  */
 export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+
+/**
+ * A tenant's partition. Every key, query and feed is within one.
+ */
+export type Scope = string;
 
 /**
  * A user's message.
@@ -1038,6 +1360,74 @@ cachedInputTokens?: number,
  * In the currency of the app's prices. Absent when no model used had a price.
  */
 cost?: number, };
+
+/**
+ * One part of a sum of usage.
+ */
+export type UsageGroup = { 
+/**
+ * An agent, a user, a category or a date. It is empty for the runs that have none.
+ */
+key: string, 
+/**
+ * How many runs.
+ */
+runs: number, 
+/**
+ * What they used.
+ */
+usage: Usage, };
+
+/**
+ * How to split a sum of usage.
+ */
+export type UsageGrouping = "agent" | "user" | "category" | "day";
+
+/**
+ * Chooses the runs whose usage is summed, and how to split the sum.
+ */
+export type UsageQuery = { 
+/**
+ * The default is `agent`.
+ */
+by?: UsageGrouping, 
+/**
+ * Only this agent's.
+ */
+agent?: string, 
+/**
+ * Only those of threads in this category.
+ */
+category?: string, 
+/**
+ * Only those in this user's trees.
+ */
+createdBy?: string, 
+/**
+ * Only those accepted at or after this time.
+ */
+since?: number, 
+/**
+ * Only those accepted before this time.
+ */
+until?: number, };
+
+/**
+ * A sum of usage. Each run counts its own requests, so nothing is counted twice.
+ */
+export type UsageReport = { 
+/**
+ * How many runs.
+ */
+runs: number, 
+/**
+ * What they used.
+ */
+usage: Usage, 
+/**
+ * In the order of their keys.
+ */
+groups: Array<UsageGroup>, };
 
 /**
  * Whether ordinary lists show a thread.

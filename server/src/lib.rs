@@ -8,6 +8,7 @@ pub mod protocol;
 mod runtime;
 mod store;
 mod subagent;
+mod telemetry;
 pub mod testing;
 mod tree;
 
@@ -17,10 +18,15 @@ pub use protocol::{
     ActionId, Answer, DelegationStatus, Error, ErrorCode, JsonObject, ListQuery, MessageId, Regenerate, Result, RunId,
     RunStatus, Scope, SendInput, Stop, SubagentResult, ThreadId, ThreadStatus, TriggerInput, Visibility, WhenBusy,
 };
+pub use protocol::{AdminRunQuery, AdminThreadQuery, PageQuery, UsageGrouping, UsageQuery};
 pub use runtime::*;
 #[cfg(feature = "postgres")]
 pub use store::PostgresOptions;
 pub use subagent::*;
+#[cfg(feature = "prometheus")]
+pub use telemetry::Metrics;
+#[cfg(feature = "otel")]
+pub use telemetry::Traces;
 pub use tokio_util::sync::CancellationToken;
 pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};
 
@@ -29,4 +35,9 @@ pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};
 mod manual {
     #[doc = include_str!("../../docs/models.md")]
     mod models {}
+    #[doc = include_str!("../../docs/admin.md")]
+    mod admin {}
+    #[cfg(all(feature = "otel", feature = "prometheus"))]
+    #[doc = include_str!("../../docs/observability.md")]
+    mod observability {}
 }

@@ -23,6 +23,9 @@ pub struct App {
     pub(crate) scope_key: Option<KeyOf>,
     pub(crate) user_key: Option<KeyOf>,
     pub(crate) authorize: Option<Callback<(Value, Operation, Option<ThreadSummary>), bool>>,
+    pub(crate) admins: Option<Callback<Value, Option<super::AdminGrant>>>,
+    pub(crate) retention: super::Retention,
+    pub(crate) observers: Vec<Arc<dyn crate::telemetry::Observer>>,
     pub(crate) on_run_settled: Vec<Callback<RunSettled, ()>>,
 }
 
@@ -123,6 +126,20 @@ impl App {
         self
     }
 
+    /// Sends a span for each run, model request and tool call.
+    #[cfg(feature = "otel")]
+    pub fn traces(mut self, traces: crate::telemetry::Traces) -> Self {
+        self.observers.push(Arc::new(traces));
+        self
+    }
+
+    /// Counts runs, model requests, tokens and tool calls.
+    #[cfg(feature = "prometheus")]
+    pub fn metrics(mut self, metrics: &crate::telemetry::Metrics) -> Self {
+        self.observers.push(Arc::new(metrics.clone()));
+        self
+    }
+
     /// Is told of every run that settles. It is for metrics and logs: a crash can lose a call.
     pub fn on_run_settled<Fut>(mut self, listener: impl Fn(RunSettled) -> Fut + Send + Sync + 'static) -> Self
     where
@@ -133,7 +150,7 @@ impl App {
     }
 }
 
-fn read_identity<T: DeserializeOwned>(identity: &Value) -> Result<T> {
+pub(super) fn read_identity<T: DeserializeOwned>(identity: &Value) -> Result<T> {
     decode(identity)
         .map_err(|problem| Error::new(ErrorCode::Forbidden, "This identity cannot use the app.").with_detail(problem))
 }

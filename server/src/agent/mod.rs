@@ -1,5 +1,6 @@
 //! What users define: agents, tools, hooks and commands, and the contexts that their code is handed.
 
+mod admin;
 mod app;
 mod children;
 mod command;
@@ -14,6 +15,7 @@ mod registry;
 mod tool;
 mod tool_fn;
 
+pub use admin::{AdminGrant, Retention};
 pub use app::{App, Operation, RunSettled};
 pub use children::Agents;
 pub use command::CommandContext;

@@ -1,5 +1,6 @@
 //! The HTTP routes and the socket, as an axum router. Each handler is a thin call to the in-process client.
 
+mod admin;
 mod auth;
 mod extract;
 mod origin;
@@ -44,6 +45,7 @@ impl Runtime {
         let server = Arc::new(Server { runtime: self.clone(), auth });
         Router::new()
             .route("/health", get(routes::health))
+            .merge(admin::routes())
             .route("/v1/watch", get(socket::upgrade))
             .route("/v1/agents/{agent}/threads", get(routes::list))
             .route("/v1/agents/{agent}/commands/{name}", post(routes::command))

@@ -67,6 +67,8 @@ pub enum AuditKind {
     Attempted {
         /// The model's name.
         model: String,
+        /// When it was made.
+        started_at: Millis,
         /// What it was charged.
         usage: Usage,
         /// Why it failed, in the provider's words.

@@ -169,6 +169,10 @@ impl Error {
         Self::new(ErrorCode::InvalidRequest, message)
     }
 
+    pub(crate) fn bad_cursor() -> Self {
+        Self::invalid("cursor: must be the nextCursor of an earlier page.")
+    }
+
     pub(crate) fn thread_not_found() -> Self {
         Self::new(ErrorCode::ThreadNotFound, "There is no such thread.")
     }

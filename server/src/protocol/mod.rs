@@ -1,5 +1,6 @@
 //! The types that cross the wire. JSON is camelCase, absent values are left out, and times are Unix milliseconds.
 
+mod admin;
 mod audit;
 mod delegation;
 mod error;
@@ -12,6 +13,10 @@ mod thread;
 mod typescript;
 mod watch;
 
+pub use admin::{
+    AdminMessage, AdminRun, AdminRunQuery, AdminSession, AdminThreadQuery, AdminTree, Erased, ExportLine, PageQuery,
+    UsageGroup, UsageGrouping, UsageQuery, UsageReport,
+};
 pub use audit::{AuditEvent, AuditKind};
 pub use delegation::{DelegationStatus, SubagentResult, SubagentStatus, SubagentToolData};
 pub use error::{Error, ErrorBody, ErrorCode, ErrorInfo, Result};

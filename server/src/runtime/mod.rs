@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use admin::{Admin, AdminThreadQuery, AdminThreads};
+pub(crate) use admin::Granted;
+pub use admin::{Admin, AdminThreads};
 pub(crate) use client::Watches;
 pub use client::{AgentClient, Client, RunHandle, ThreadClient, Watch};
 pub(crate) use clock::Clock;
@@ -51,6 +52,7 @@ impl Runtime {
     pub(crate) async fn start(registry: Registry, store: Store, clock: Clock) -> Result<Self> {
         let node = Arc::new(Node::new(registry, store, clock));
         node.store.active_trees().await?.into_iter().for_each(|key| node.recover(key));
+        admin::keep_retention(&node);
         Ok(Self { node })
     }
 
@@ -59,9 +61,9 @@ impl Runtime {
         Client::new(self.node.clone(), serde_json::to_value(identity)?)
     }
 
-    /// Reads everything in an identity's scope, hidden threads too. It is for trusted server code.
+    /// Reads and manages everything in an identity's scope. It is for trusted server code.
     pub fn admin(&self, identity: impl Serialize) -> Result<Admin> {
-        Ok(Admin::new(self.node.clone(), self.client(identity)?.scope().clone()))
+        self.client(identity).map(Admin::new)
     }
 
     /// Starts nothing new, gives running tools 25 seconds, and closes the database. The rest resumes on the next open.

@@ -42,6 +42,9 @@ impl Node {
     pub(super) async fn close(&self) {
         self.end_work().await;
         self.store.close().await;
+        for observer in self.registry.app.observers.iter().cloned() {
+            let _ = tokio::task::spawn_blocking(move || observer.flush()).await;
+        }
     }
 
     pub(crate) async fn end_work(&self) {

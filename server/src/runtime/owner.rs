@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     protocol::{Millis, Result, ThreadId},
+    telemetry::Witness,
     tree::{Effect, EntryBody, Event, Named, Order, Request, ThreadRecord, Tree, TreeKey},
 };
 
@@ -29,6 +30,7 @@ pub(super) struct Owner {
     tree: Tree,
     threads: LiveThreads,
     tasks: Tasks,
+    witness: Option<Witness>,
     inputs: mpsc::UnboundedReceiver<Input>,
     /// To run after the next commit. Dropping one tells its caller that nothing was stored.
     acks: Vec<Ack>,
@@ -49,6 +51,7 @@ impl Owner {
             tree,
             threads,
             tasks,
+            witness: Witness::new(&node.registry.app.observers, &key.scope),
             inputs,
             acks: Vec::new(),
             leave_by: None,
@@ -108,7 +111,7 @@ impl Owner {
             return Ok(());
         }
         let named = self.read_named(&request).await?;
-        let deletes = matches!(request.order, Order::Delete);
+        let deletes = matches!(request.order, Order::Delete | Order::Expire { .. });
         let result = self.tree.at(self.node.clock.now()).request(request, named);
         self.acks.push(Box::new(move || drop(reply.send(result))));
         // A deletion takes every row of its commit with it, so nothing may follow it there.
@@ -167,9 +170,12 @@ impl Owner {
     async fn commit(&mut self) -> Result<()> {
         let (changes, effects) = self.tree.take();
         if !changes.is_empty() {
+            let began = std::time::Instant::now();
             self.node.store.commit(&self.key, &changes).await?;
+            self.witness.iter_mut().for_each(|witness| witness.committed(&changes, &effects, &self.tree, began));
             self.threads.publish(changes, &self.tree);
         }
+        self.witness.iter_mut().for_each(|witness| witness.starting(&effects, &self.tree));
         for effect in effects {
             self.perform(effect).await?;
         }

@@ -65,6 +65,22 @@ impl Database {
         }
     }
 
+    pub(super) async fn open_read_only(url: &str) -> Result<Self> {
+        let database = match url.split_once(':') {
+            Some(("sqlite", _)) => Self::Sqlite(Sqlite::open_read_only(url).await?),
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => Self::Postgres(Postgres::open_read_only(url).await?),
+            // It refuses the URL, and says why.
+            _ => return Self::open(url).await,
+        };
+        match database.fetch(Sql::new("SELECT seq FROM audit LIMIT 1")).await {
+            Ok(_) => Ok(database),
+            Err(Error { detail, .. }) => {
+                Err(Error { detail, ..Error::invalid("The database has no audit record to read.") })
+            }
+        }
+    }
+
     /// Writes the `n`th placeholder of a long statement. SQLite finds a numbered one by a linear search.
     pub(super) fn placeholder(&self, text: &mut String, n: usize) {
         let _ = if matches!(self, Self::Sqlite(_)) { text.write_char('?') } else { write!(text, "${n}") };

@@ -1,5 +1,6 @@
 //! Commits a tree's changes and reads them back.
 
+mod admin;
 mod database;
 mod lists;
 #[cfg(feature = "postgres")]
@@ -17,8 +18,8 @@ use tokio::sync::{mpsc, oneshot};
 
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresOptions;
+pub(crate) use self::{admin::Root, lists::ThreadFilter, state::PAGE};
 use self::{database::Database, rows::Rows, writer::Commit};
-pub(crate) use self::{lists::ThreadFilter, state::PAGE};
 use crate::{
     protocol::{Error, ErrorCode, Result},
     tree::{Changes, TreeKey},
@@ -41,6 +42,12 @@ impl Store {
         let (writer, commits) = mpsc::unbounded_channel();
         tokio::spawn(writer::run(database.clone(), commits));
         Self { database, writer }
+    }
+
+    /// Opens a database that exists, without locking, migrating or ever writing it.
+    pub(crate) async fn open_read_only(url: &str) -> Result<Self> {
+        let database = Arc::new(Database::open_read_only(url).await?);
+        Ok(Self { database, writer: mpsc::unbounded_channel().0 })
     }
 
     /// Resolves once the changes are synced to disk, together with whatever other trees are committing.

@@ -7,12 +7,17 @@ use super::{
     sql::{Param, Sql},
 };
 use crate::{
-    protocol::{Result, Visibility},
+    protocol::{AuditKind, Result, Visibility},
     tree::{Activity, Changes, Entry, EntryBody, MessageKind, RunRecord, ThreadRecord, TreeKey},
 };
 
 /// Statements come in sizes that are powers of two up to this, so that few are ever prepared.
 const MAX_ROWS: usize = 64;
+
+/// Costs are summed as whole billionths, so that the order of a sum does not change it.
+pub(super) const NANOS: f64 = 1e9;
+/// Keeps a provider's absurd count from overflowing a sum.
+const MAX_COUNT: u64 = 1 << 50;
 
 struct Table {
     insert: &'static str,
@@ -20,7 +25,7 @@ struct Table {
 }
 
 const INSERT_THREADS: &str = "INSERT INTO threads \
-    (scope, id, root_id, parent_id, agent, category, created_by, hidden, created_at, status, updated_at, body)";
+    (scope, id, root_id, parent_id, agent, category, created_by, hidden, created_at, status, updated_at, search, body)";
 
 /// In the order of [`Rows::tables`].
 const TABLES: [Table; 7] = [
@@ -32,12 +37,16 @@ const TABLES: [Table; 7] = [
     Table {
         insert: INSERT_THREADS,
         on_conflict: " ON CONFLICT (scope, id) DO UPDATE \
-            SET status = excluded.status, updated_at = excluded.updated_at, body = excluded.body",
+            SET status = excluded.status, updated_at = excluded.updated_at, search = excluded.search, \
+            body = excluded.body",
     },
     Table {
-        insert: "INSERT INTO runs (scope, thread_id, number, id, root_id, status, live, body)",
+        insert: "INSERT INTO runs (scope, thread_id, number, id, root_id, status, live, \
+            agent, created_at, input_tokens, output_tokens, cached_tokens, cost_nanos, body)",
         on_conflict: " ON CONFLICT (scope, thread_id, number) DO UPDATE \
-            SET status = excluded.status, live = excluded.live, body = excluded.body",
+            SET status = excluded.status, live = excluded.live, body = excluded.body, \
+            input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
+            cached_tokens = excluded.cached_tokens, cost_nanos = excluded.cost_nanos",
     },
     Table {
         insert: "INSERT INTO entries (scope, thread_id, position, slot, message_id, visible, live, body)",
@@ -48,11 +57,14 @@ const TABLES: [Table; 7] = [
         insert: "INSERT INTO actions (scope, id, root_id, open, body)",
         on_conflict: " ON CONFLICT (scope, id) DO UPDATE SET open = excluded.open, body = excluded.body",
     },
-    Table { insert: "INSERT INTO audit (scope, root_id, body)", on_conflict: "" },
+    Table { insert: "INSERT INTO audit (scope, root_id, deleted_at, body)", on_conflict: "" },
 ];
 
 /// Threads go last, since the others are found through them.
-const DELETE_TREE: [&str; 6] = [
+const DELETE_TREE: [&str; 7] = [
+    "INSERT INTO deleted_runs SELECT runs.scope, runs.id, runs.root_id, runs.agent, category, created_by, \
+        runs.created_at, input_tokens, output_tokens, cached_tokens, cost_nanos FROM threads CROSS JOIN runs \
+        WHERE threads.scope = $1 AND threads.root_id = $2 AND runs.scope = $1 AND runs.thread_id = threads.id",
     "DELETE FROM entries WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
     "DELETE FROM runs WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
     "DELETE FROM actions WHERE scope = $1 AND root_id = $2",
@@ -81,7 +93,10 @@ impl Rows {
             each(&changes.runs, |run| run_row(key, run))?,
             each(&changes.entries, |entry| entry_row(entry))?,
             each(&changes.actions, |it| Ok(vec![text(&it.action.action_id), root(), it.open.into(), json(it)?]))?,
-            each(&changes.audit, |event| Ok(vec![root(), json(event)?]))?,
+            each(&changes.audit, |event| {
+                let deleted_at = if event.kind == AuditKind::Deleted { event.at.max(1) } else { 0 };
+                Ok(vec![root(), deleted_at.into(), json(event)?])
+            })?,
         ];
         Ok(Self { key: key.clone(), tables, deleted: changes.deleted })
     }
@@ -147,12 +162,14 @@ fn thread_row(record: &ThreadRecord) -> Result<Row> {
         summary.created_at.into(),
         word(&summary.status)?,
         summary.updated_at.into(),
+        searchable(&format!("{} {}", summary.title.as_deref().unwrap_or_default(), record.id())).into(),
         json(record)?,
     ])
 }
 
 fn run_row(key: &TreeKey, run: &RunRecord) -> Result<Row> {
     let live = !run.retired;
+    let count = |amount: u64| Param::Int(amount.min(MAX_COUNT) as i64);
     Ok(vec![
         text(&run.thread_id),
         run.number.into(),
@@ -160,6 +177,12 @@ fn run_row(key: &TreeKey, run: &RunRecord) -> Result<Row> {
         text(&key.root),
         word(&run.status)?,
         live.into(),
+        text(&run.agent),
+        run.created_at.into(),
+        count(run.usage.input_tokens),
+        count(run.usage.output_tokens),
+        count(run.usage.cached_input_tokens),
+        count((run.usage.cost.unwrap_or(0.0) * NANOS).round() as u64),
         json(run)?,
     ])
 }
@@ -175,6 +198,11 @@ fn entry_row(entry: &Entry) -> Result<Row> {
     };
     let place = [text(&entry.thread_id), entry.position.into(), entry.slot.into()];
     Ok(place.into_iter().chain([message_id.into(), visible.into(), live.into(), json(&entry.body)?]).collect())
+}
+
+/// Folded here, because SQLite folds only ASCII and Postgres none.
+pub(super) fn searchable(text: &str) -> String {
+    text.to_lowercase().replace(char::is_control, " ")
 }
 
 fn text(text: &str) -> Param<'static> {

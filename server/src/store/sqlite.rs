@@ -26,8 +26,7 @@ pub(super) struct Sqlite {
 
 impl Sqlite {
     pub(super) async fn open(url: &str) -> Result<Self> {
-        let cannot_open =
-            |cause: &dyn std::fmt::Display| Error::new(ErrorCode::Unavailable, format!("Cannot open {url}: {cause}."));
+        let cannot_open = |cause: &dyn std::fmt::Display| cannot_open(url, cause);
         let options = SqliteConnectOptions::from_str(url)
             .map_err(|error| cannot_open(&error))?
             .create_if_missing(true)
@@ -56,6 +55,16 @@ impl Sqlite {
         Ok(Self { writer, readers, lock })
     }
 
+    /// It takes no lock, since WAL lets it read beside the server that holds one.
+    pub(super) async fn open_read_only(url: &str) -> Result<Self> {
+        let open = async {
+            let options = SqliteConnectOptions::from_str(url)?.create_if_missing(false).read_only(true);
+            SqlitePool::connect_with(options.disable_statement_logging()).await
+        };
+        let readers = open.await.map_err(|error| cannot_open(url, &error))?;
+        Ok(Self { writer: readers.clone(), readers, lock: None })
+    }
+
     pub(super) async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
@@ -63,6 +72,10 @@ impl Sqlite {
             tracing::warn!(%error, "could not unlock the database");
         }
     }
+}
+
+fn cannot_open(url: &str, cause: &dyn std::fmt::Display) -> Error {
+    Error::new(ErrorCode::Unavailable, format!("Cannot open {url}: {cause}."))
 }
 
 /// Two owners of one tree would each run its work.

@@ -10,7 +10,8 @@ impl Tree {
         let reserved = self.edit_run(id).reserved.take();
         let usage = attempt.usage.or(reserved).unwrap_or_default();
         self.spend(id, usage);
-        self.audit_run(id, AuditKind::Attempted { model: attempt.model, usage, error: attempt.error });
+        let started_at = attempt.started_at.unwrap_or(self.now);
+        self.audit_run(id, AuditKind::Attempted { model: attempt.model, started_at, usage, error: attempt.error });
     }
 
     /// A request that was cut off never says what it used, so it is charged all that it might have.

@@ -9,7 +9,7 @@ use super::{
     ActionRecord, Caller, Ceiling, Entry, Limits, MessageRecord, Report, RunRecord, ThreadRecord, TreeRecord, Verdict,
 };
 use crate::protocol::{
-    ActionId, Error, JsonObject, MessageId, Part, Result, RunId, SendInput, Stop, ThreadId, ThreadSummary,
+    ActionId, Error, JsonObject, MessageId, Millis, Part, Result, RunId, SendInput, Stop, ThreadId, ThreadSummary,
     TriggerInput, Usage, Visibility,
 };
 
@@ -60,6 +60,10 @@ pub(crate) enum Order {
         title: String,
     },
     Delete,
+    /// Deletes the tree, unless it is in use or has changed since this time.
+    Expire {
+        before: Millis,
+    },
 }
 
 impl Order {
@@ -166,6 +170,7 @@ pub(crate) struct Want {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Attempt {
     pub(crate) model: String,
+    pub(crate) started_at: Option<Millis>,
     /// Absent when the provider did not say, in which case the reservation is charged.
     pub(crate) usage: Option<Usage>,
     pub(crate) error: Option<String>,

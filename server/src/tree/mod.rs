@@ -147,6 +147,10 @@ impl Tree {
         self.record.activity != Activity::Idle
     }
 
+    pub(crate) fn now(&self) -> Millis {
+        self.now
+    }
+
     pub(crate) fn thread(&self, id: &ThreadId) -> Option<&ThreadRecord> {
         self.threads.get(id).map(|thread| &thread.record)
     }

@@ -61,6 +61,7 @@ impl Tree {
                 summary.title = Some(title);
                 Ok(Reply::Renamed(Box::new(summary.clone())))
             }
+            Order::Expire { before } => self.delete_if_unused(&id, before).map(|()| Reply::Done),
             Order::Delete => self.delete(&id).map(|()| Reply::Done),
         }
     }

@@ -1,7 +1,7 @@
 //! Stop, and how far it reaches.
 
 use super::{Link, Phase, RunRecord, Tree};
-use crate::protocol::{AuditKind, Error, Result, RunId, Stop, ThreadId};
+use crate::protocol::{AuditKind, Error, ErrorCode, Millis, Result, RunId, Stop, ThreadId};
 
 impl Tree {
     /// Returns the runs that it cancelled.
@@ -70,6 +70,14 @@ impl Tree {
         self.audit(thread, None, AuditKind::Deleted);
         self.pending.deleted = true;
         Ok(())
+    }
+
+    /// The tree itself decides, since a send may have come after the store said that it was old.
+    pub(super) fn delete_if_unused(&mut self, thread: &ThreadId, before: Millis) -> Result<()> {
+        if !self.runs.is_empty() || self.threads[thread].record.summary.updated_at >= before {
+            return Err(Error::new(ErrorCode::ThreadBusy, "The tree is in use."));
+        }
+        self.delete(thread)
     }
 
     /// Oldest first, which keeps the queued messages of cancelled runs in order.

@@ -32,7 +32,7 @@ impl AgentClient {
         self.definition()?;
         let client = &self.client;
         client.authorize(Operation::List, None).await?;
-        let filter = ThreadFilter { query, agent: Some(self.name.clone()), include_hidden: false };
+        let filter = ThreadFilter { query, agent: Some(self.name.clone()) };
         let Page { items: listed, next_cursor } = client.node.store.list_threads(&client.scope, &filter).await?;
         let mut items = Vec::with_capacity(listed.len());
         for thread in listed {

@@ -28,10 +28,12 @@ const LOCAL: &str = "local";
 /// One identity's access to a runtime.
 #[derive(Clone)]
 pub struct Client {
-    node: Arc<Node>,
-    identity: Arc<Value>,
+    pub(super) node: Arc<Node>,
+    pub(super) identity: Arc<Value>,
     scope: Scope,
-    user: Arc<str>,
+    pub(super) user: Arc<str>,
+    /// It acts for an admin, whom the app's `authorize` does not bind.
+    trusted: bool,
 }
 
 impl Client {
@@ -50,7 +52,11 @@ impl Client {
         check_key("scope", &scope)
             .and(check_key("user", &user))
             .map_err(|error| Error { code: ErrorCode::Forbidden, ..error })?;
-        Ok(Self { node, identity: Arc::new(identity), scope: scope.into(), user: user.into() })
+        Ok(Self { node, identity: Arc::new(identity), scope: scope.into(), user: user.into(), trusted: false })
+    }
+
+    pub(super) fn trusted_in(&self, scope: Scope) -> Self {
+        Self { scope, trusted: true, ..self.clone() }
     }
 
     /// The partition that it reads and writes.
@@ -70,7 +76,7 @@ impl Client {
     }
 
     async fn allows(&self, operation: Operation, thread: Option<&ThreadSummary>) -> Result<bool> {
-        match &self.node.registry.app.authorize {
+        match self.node.registry.app.authorize.as_ref().filter(|_| !self.trusted) {
             Some(allow) => guard(allow(((*self.identity).clone(), operation, thread.cloned()))).await,
             None => Ok(true),
         }

@@ -92,7 +92,8 @@ impl Step<'_> {
         loop {
             let model = attempts.model();
             self.reserve(model, &mut request, wanted_output).await?;
-            let mut attempt = Attempt { model: model.name().to_owned(), ..Attempt::default() };
+            let started_at = Some(self.worker.node.clock.now());
+            let mut attempt = Attempt { model: model.name().to_owned(), started_at, ..Attempt::default() };
             match self.stream(&mut attempts, &request).await {
                 Ok(finish) => {
                     attempt.usage = finish.usage.map(|usage| model.priced(usage));

@@ -21,11 +21,14 @@ CREATE TABLE threads (
     created_at BIGINT NOT NULL,
     status TEXT NOT NULL,
     updated_at BIGINT NOT NULL,
+    search TEXT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX threads_in_tree ON threads (scope, root_id);
 CREATE INDEX threads_listed ON threads (scope, agent, updated_at, id) WHERE hidden = 0;
+-- For admins. None of its columns ever changes, so it is written once for each thread.
+CREATE INDEX threads_by_age ON threads (scope, created_at, id, agent, category, created_by, parent_id, hidden);
 
 CREATE TABLE runs (
     scope TEXT NOT NULL,
@@ -35,11 +38,34 @@ CREATE TABLE runs (
     root_id TEXT NOT NULL,
     status TEXT NOT NULL,
     live BIGINT NOT NULL,
+    agent TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cached_tokens BIGINT NOT NULL,
+    cost_nanos BIGINT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (scope, thread_id, number)
 );
 CREATE INDEX runs_by_id ON runs (scope, id);
 CREATE INDEX runs_live ON runs (scope, root_id) WHERE live = 1;
+CREATE INDEX runs_unfinished ON runs (scope, id) WHERE status IN ('failed', 'cancelled');
+
+-- What the runs of deleted trees used, so that deleting a conversation does not lower a bill.
+CREATE TABLE deleted_runs (
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,
+    root_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    category TEXT,
+    created_by TEXT,
+    created_at BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cached_tokens BIGINT NOT NULL,
+    cost_nanos BIGINT NOT NULL,
+    PRIMARY KEY (scope, root_id, id)
+);
 
 -- A position holds a message in slot 0, then its tool calls, then the cards of its children.
 CREATE TABLE entries (
@@ -65,6 +91,7 @@ CREATE TABLE actions (
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX actions_in_tree ON actions (scope, root_id, open);
+CREATE INDEX actions_waiting ON actions (scope, id) WHERE open = 1;
 
 -- `id` is a digest, so a tree stores each file once. `content` is base64.
 CREATE TABLE files (
@@ -80,6 +107,9 @@ CREATE TABLE audit (
     seq {serial},
     scope TEXT NOT NULL,
     root_id TEXT NOT NULL,
+    -- 0, except on the event that records the deletion of its tree.
+    deleted_at BIGINT NOT NULL DEFAULT 0,
     body TEXT NOT NULL
 );
 CREATE INDEX audit_in_tree ON audit (scope, root_id, seq);
+CREATE INDEX audit_deletions ON audit (deleted_at) WHERE deleted_at > 0;

@@ -48,6 +48,12 @@ impl Postgres {
         Self::on_pool(pool, options, true).await
     }
 
+    /// It migrates nothing, so a role that may only select is enough.
+    pub(super) async fn open_read_only(url: &str) -> Result<Self> {
+        let (pool, options) = options::connect(url).await?;
+        Ok(Self { pool, owns_pool: true, schema: Schema::new(&options.schema), begin: "BEGIN READ ONLY".into() })
+    }
+
     async fn on_pool(pool: PgPool, options: PostgresOptions, owns_pool: bool) -> Result<Self> {
         options.check()?;
         // The locks of a paused node must not outlast its lease, and no default may acknowledge a commit early.
