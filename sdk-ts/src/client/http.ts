@@ -17,7 +17,38 @@ export type HttpRequest = {
 };
 
 /** Sends a request, repeats it while that is safe, and gives its JSON or throws a coded error. */
-export async function request<T>(options: ConnectionOptions, call: HttpRequest): Promise<T> {
+export function request<T>(options: ConnectionOptions, call: HttpRequest): Promise<T> {
+  return exchange(options, call, read<T>);
+}
+
+/** As `request`, for a reply in JSON Lines, which it gives as they come. */
+export async function* requestLines<T>(options: ConnectionOptions, call: HttpRequest): AsyncGenerator<T> {
+  const body = await exchange(
+    options,
+    call,
+    async (response) => (response.ok && response.body) || read<never>(response),
+  );
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  try {
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const lines = chunk.value.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      for (const line of lines) yield JSON.parse(line);
+    }
+  } catch (thrown) {
+    throw toError(thrown, "connection_failed", "The reply was cut short");
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+}
+
+async function exchange<T>(
+  options: ConnectionOptions,
+  call: HttpRequest,
+  take: (response: Response) => Promise<T>,
+): Promise<T> {
   const { method, signal, idempotent = method === "GET" } = call;
   const url = resolveUrl(options, `/v1/${call.path.map(segment).join("/")}`);
   for (const [name, value] of Object.entries(call.query ?? {})) {
@@ -31,7 +62,7 @@ export async function request<T>(options: ConnectionOptions, call: HttpRequest):
     if (token) headers.authorization = `Bearer ${token}`;
     if (body) headers["content-type"] = "application/json";
     try {
-      return await read(await (options.fetch ?? fetch)(url.href, { method, headers, body, signal }));
+      return await take(await (options.fetch ?? fetch)(url.href, { method, headers, body, signal }));
     } catch (thrown) {
       throw toError(thrown, "connection_failed", `Could not reach ${url.origin}`);
     }

@@ -10,7 +10,7 @@ import {
   useRef,
   useState,
 } from "react";
-import type { Action } from "../react/index.js";
+import type { Action, ChatActions } from "../react/index.js";
 import { humanize } from "./format.js";
 import { useRootActions } from "./root.js";
 import { Alert, Button } from "./views/controls.js";
@@ -25,13 +25,15 @@ export type ApprovalPromptProps = {
 /** Asks whether a call may run: approve it, approve it with other input, or deny it with a reason. */
 export function ApprovalPrompt({ action }: ApprovalPromptProps): ReactNode {
   // A half-written answer must never pass to another action.
-  return <Prompt key={action.actionId} action={action} />;
+  return <ApprovalForm key={action.actionId} action={action} thread={useRootActions()} />;
 }
 
 type Mode = "ask" | "edit" | "deny";
 
-function Prompt({ action }: ApprovalPromptProps): ReactNode {
-  const thread = useRootActions();
+/** What a prompt sends its answer through. */
+export type Answerer = Pick<ChatActions, "threadId" | "readOnly" | "approve" | "deny" | "clearError">;
+
+export function ApprovalForm({ action, thread }: ApprovalPromptProps & { thread: Answerer }): ReactNode {
   const titleId = useId();
   const form = useRef<HTMLFormElement>(null);
   const [mode, setMode] = useState<Mode>();
