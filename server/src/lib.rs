@@ -1,9 +1,16 @@
 //! A durable runtime for LLM agents that delegate to subagents.
 
 mod agent;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod codegen;
+#[cfg(feature = "config")]
+pub mod config;
 mod http;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod model;
+pub mod outbound;
 pub mod protocol;
 mod runtime;
 mod store;

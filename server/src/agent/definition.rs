@@ -152,9 +152,23 @@ where
 
     /// As [`Agent::output`], for a type that a JSON Schema describes.
     pub fn output_schema(self, schema: Value) -> Self {
+        self.with_schema("output", schema, |def, output| def.output = Some(output))
+    }
+
+    /// As [`Agent::client_data`], for a type that a JSON Schema describes.
+    pub fn client_data_schema(self, schema: Value) -> Self {
+        self.with_schema("clientData", schema, |def, client_data| def.client_data = client_data)
+    }
+
+    /// As [`Agent::metadata`], for a type that a JSON Schema describes.
+    pub fn metadata_schema(self, schema: Value) -> Self {
+        self.with_schema("metadata", schema, |def, metadata| def.metadata = metadata)
+    }
+
+    fn with_schema(self, what: &str, schema: Value, set: impl FnOnce(&mut AgentDef, DataType)) -> Self {
         self.with(|def| match DataType::from_schema(schema) {
-            Ok(output) => def.output = Some(output),
-            Err(problem) => def.problems.push(format!("its output schema is wrong: {problem}")),
+            Ok(data_type) => set(def, data_type),
+            Err(problem) => def.problems.push(format!("its {what} schema is wrong: {problem}")),
         })
     }
 

@@ -3,6 +3,8 @@
 mod admin;
 mod auth;
 mod extract;
+#[cfg(feature = "jwt")]
+mod jwt;
 mod origin;
 mod routes;
 mod serve;
@@ -21,6 +23,8 @@ use axum::{
 use tower_http::trace::TraceLayer;
 
 pub use auth::{Auth, Credentials, Session};
+#[cfg(feature = "jwt")]
+pub use jwt::Jwt;
 
 use crate::{
     protocol::{Error, ErrorBody, ErrorCode},

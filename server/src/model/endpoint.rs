@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Response, redirect};
-use url::{Host, Url};
+use reqwest::{Client, Response};
+use url::Url;
 
 use super::{ModelError, Settings, failure};
+use crate::outbound;
 use crate::protocol::JsonObject;
 
 /// Framing outweighs content about a hundredfold, since each token has an event of its own.
 const MAX_STREAM_BYTES: usize = 128 << 20;
 const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 2000;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// What is fixed about one provider's API.
@@ -126,19 +126,7 @@ impl Endpoint {
 
     fn connect(&self) -> Result<Connection, ModelError> {
         let url = self.url()?;
-        let mut client = Client::builder()
-            .redirect(redirect::Policy::none())
-            .tcp_nodelay(true)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .user_agent(concat!("subthread/", env!("CARGO_PKG_VERSION")));
-        if url.scheme() == "http" {
-            // Reading the system's certificates is most of the cost of making a client.
-            client = client.tls_certs_only([]);
-        }
-        if is_loopback(&url) {
-            client = client.no_proxy();
-        }
-        let client = client.build().map_err(|error| ModelError::fatal(transport_failure(error).message))?;
+        let client = outbound::client_for(&url).map_err(|error| ModelError::fatal(transport_failure(error).message))?;
         Ok(Connection { client, url, headers: self.headers()? })
     }
 
@@ -210,22 +198,8 @@ impl Body {
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
 fn transport_failure(error: reqwest::Error) -> ModelError {
-    // The rest of a URL may hold a password or a token.
-    let origin = error.url().map(|url| format!(" to {}", url.origin().ascii_serialization())).unwrap_or_default();
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    let causes: Vec<_> = causes.map(ToString::to_string).collect();
-    ModelError::transient(format!("the connection{origin} failed: {}", causes.join(": ")))
+    ModelError::transient(outbound::describe(error))
 }
 
 /// Gives a provider with `new` and an `endpoint` field the options that all providers have.

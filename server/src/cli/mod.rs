@@ -1,0 +1,88 @@
+//! The `subthread` command, with one file for each subcommand.
+
+mod check;
+mod contract;
+mod init;
+mod logging;
+mod options;
+mod run;
+mod schema;
+mod serve;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{Error, config::Problems};
+
+/// Runs LLM agents that delegate to subagents.
+#[derive(Parser)]
+#[command(name = "subthread", version, after_help = "`npx subthread types` writes a config's TypeScript types.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a working config
+    Init(init::Init),
+    /// Run an agent once, in this terminal
+    Run(run::Run),
+    /// Serve a config's agents over HTTP and WebSocket
+    Serve(serve::Serve),
+    /// Report every mistake in a config
+    Check(check::Check),
+    /// Print the config's JSON Schema, for editors
+    Schema,
+    /// Print a config's contract as JSON, which `npx subthread types` turns into TypeScript
+    #[command(hide = true)]
+    Contract(contract::Contract),
+}
+
+/// Why a subcommand failed, in words for its user, who may see internal text too.
+struct Failure(String);
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(match error.detail {
+            Some(detail) if error.code == crate::ErrorCode::Internal => format!("error: {detail}"),
+            Some(detail) => format!("error: {} ({detail})", error.message),
+            None => format!("error: {}", error.message),
+        })
+    }
+}
+
+impl From<Problems> for Failure {
+    fn from(problems: Problems) -> Self {
+        Self(problems.to_string())
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+/// Runs the command line of this process.
+pub async fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Init(init) => init.run().await,
+        Command::Run(run) => run.run().await,
+        Command::Serve(serve) => serve.run().await,
+        Command::Check(check) => check.run().await,
+        Command::Schema => schema::run(),
+        Command::Contract(contract) => contract.run().await,
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure(message)) => {
+            eprintln!("{}", terminal::plain(&message));
+            ExitCode::FAILURE
+        }
+    }
+}

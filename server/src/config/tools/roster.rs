@@ -1,0 +1,85 @@
+//! `[tools.NAME.agents.KEY]`: the children that a tool may call.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    Specialist, Visibility,
+    config::{
+        Builder, Key,
+        hooks::RosterHook,
+        values::{Apply, Table},
+    },
+    specialist,
+};
+
+pub(in crate::config) type Roster = Table<EntryKeys>;
+
+#[derive(Deserialize, JsonSchema)]
+pub(in crate::config) struct EntryKeys {
+    /// The name of one of `[agents]`. The default is this entry's key.
+    agent: Option<String>,
+    /// Tells the parent's model when to choose this child. The default is the agent's own description.
+    description: Option<String>,
+    /// Tags its threads.
+    category: Option<String>,
+    /// Whether ordinary lists show its threads. The default is "hidden".
+    visibility: Option<Visibility>,
+    /// Whether the model may run this child in the background. The default is the tool's.
+    pub(super) background: Option<bool>,
+    /// Whether a stop of the parent cancels it in the background. The default is the tool's.
+    pub(super) cancel_with_parent: Option<bool>,
+    /// What `hooks_url` is asked about each delegation.
+    #[serde(default)]
+    pub(in crate::config) hooks: Vec<RosterHook>,
+}
+
+impl EntryKeys {
+    /// The name of its agent.
+    pub(in crate::config) fn agent<'a>(&'a self, key: &'a str) -> &'a str {
+        self.agent.as_deref().unwrap_or(key)
+    }
+}
+
+impl Builder<'_> {
+    /// The entries of the roster of the tool at `at`, each with its key.
+    pub(super) fn roster<'r>(
+        &mut self,
+        at: &Key,
+        tool: &str,
+        roster: &'r Roster,
+    ) -> Vec<(&'r str, &'r EntryKeys, Specialist)> {
+        let at = at.join("agents");
+        if roster.is_empty() {
+            self.report(&at, format!("The roster is empty. Add a child as [{at}.NAME]."));
+        }
+        let entries = roster.iter();
+        entries.filter_map(|(key, it)| Some((key.as_str(), it, self.child(&at.join(key), tool, key, it)?))).collect()
+    }
+
+    /// The id under which a tool's running children find it. No other tool may have it.
+    pub(super) fn tool_id(&mut self, at: &Key, name: &str, id: Option<&str>) -> String {
+        let id = id.unwrap_or(name);
+        let tools = self.document.value()["tools"].as_object().into_iter().flatten();
+        let twin = tools.take_while(|(other, _)| *other != name).find(|(_, keys)| keys["id"] == id);
+        if let Some((twin, _)) = twin {
+            self.report(&at.join("id"), format!("[tools.{twin}] has this id too. Give each tool its own."));
+        } else if id.is_empty() || id.trim() != id {
+            self.report(&at.join("id"), "An id must not be empty or have spaces around it.");
+        }
+        id.to_owned()
+    }
+
+    fn child(&mut self, at: &Key, tool: &str, key: &str, keys: &EntryKeys) -> Option<Specialist> {
+        let agent = self.agent(&at.join("agent"), keys.agent(key))?;
+        let file = self.file;
+        let Some(description) = keys.description.as_ref().or(file.agents[agent.name()].description.as_ref()) else {
+            self.report(at, "Add a `description`, which tells the parent's model when to choose this child.");
+            return None;
+        };
+        let child: Specialist = specialist(&agent, description);
+        let child =
+            child.apply(keys.category.as_ref(), Specialist::category).apply(keys.visibility, Specialist::visibility);
+        Some(self.hook_child(at, tool, child, &keys.hooks))
+    }
+}
