@@ -80,7 +80,7 @@ export function defaultModel({ url }: { url: string }): string {
   return `[models.default]\nprovider = "openai-compatible"\nmodel = "scripted"\nbase_url = "${url}"\n`;
 }
 
-export type ServeOptions = Options & { files?: Record<string, string>; database?: string; args?: string[] };
+export type ServeOptions = Options & { files?: Parameters<typeof folderWith>[0]; database?: string; args?: string[] };
 
 export type Served = Running & {
   url: string;

@@ -1,9 +1,10 @@
 import { createHmac, type KeyObject, sign } from "node:crypto";
 
+const ALGORITHMS: Record<string, string> = { rsa: "RS256", ec: "ES256", ed25519: "EdDSA" };
+
 /** A JWT that lasts an hour unless `claims` say otherwise. A string signs by HS256, and a private key by its own kind. */
 export function signToken(claims: object, key: string | KeyObject, header: object = {}): string {
-  const alg =
-    typeof key === "string" ? "HS256" : ({ rsa: "RS256", ec: "ES256" }[`${key.asymmetricKeyType}`] ?? "EdDSA");
+  const alg = typeof key === "string" ? "HS256" : ALGORITHMS[key.asymmetricKeyType ?? ""];
   const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
   const text = `${encode({ alg, typ: "JWT", ...header })}.${encode({ exp: inSeconds(3600), ...claims })}`;
   const signature =

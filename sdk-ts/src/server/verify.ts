@@ -16,6 +16,8 @@ export async function verifyRequest(request: Request, secret: Secret): Promise<u
     if (webhook) return webhook.verify(body, Object.fromEntries(request.headers));
     // Any site's page can post to localhost, but the server sends no Origin.
     if (request.headers.has("origin")) throw new Error("It came from a browser");
+    // So that `false` cannot slip into production, where calls are signed.
+    if (request.headers.has("webhook-signature")) throw new Error("It is signed, so give the handler the secret");
     return JSON.parse(body);
   } catch (cause) {
     throw createError({ code: "unauthorized", message: `The call is refused: ${messageOf(cause)}.` }, { status: 401 });

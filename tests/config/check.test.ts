@@ -1,0 +1,173 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { defaultModel, folderWith, serveConfig, subthread } from "../harness/command.js";
+import { scriptedOpenAi } from "../harness/openai.js";
+import { ask, roster } from "./support.js";
+
+const MODEL = defaultModel({ url: "http://127.0.0.1:8080/v1" });
+const HTTP = '[agents.a]\n[tools.t]\nkind = "http"\ndescription = "d"\n';
+
+async function check(toml: string | Uint8Array, files = {}, env = {}) {
+  return subthread(["check"], { cwd: await folderWith({ "subthread.toml": toml, ...files }), env });
+}
+
+test.for<[string, string, string]>([
+  [
+    "an unknown key",
+    '[agents.a]\ninstuctions = "x"',
+    "2: agents.a.instuctions: This key is not known. Did you mean `instructions`?",
+  ],
+  ["an unknown section", "[agents.a]\n[limit]", "2: limit: This key is not known. Did you mean `limits`?"],
+  ["an unknown key of a tool", `${HTTP}uri = "x"`, "5: tools.t.uri: This key is not known. Did you mean `url`?"],
+  ["a missing key", HTTP, "2: tools.t: Add the missing key `url`."],
+  ["a missing kind", "[agents.a]\n[tools.t]", "2: tools.t: This needs a `kind`. Add one of: subagent,"],
+  [
+    "an unknown kind",
+    '[agents.a]\n[tools.t]\nkind = "HTTP"',
+    '3: tools.t.kind: "HTTP" is not known. Did you mean `http`?',
+  ],
+  [
+    "a quoted number",
+    '[agents.a]\n[limits]\ndepth = "5"',
+    "3: limits.depth: This must be a whole number, without quotes.",
+  ],
+  [
+    "a number out of range",
+    "[agents.a]\n[limits]\nconcurrent_children = 0",
+    "3: limits.concurrent_children: This must be at least 1.",
+  ],
+  [
+    "a time with no unit",
+    '[agents.a]\n[limits]\nchild_deadline = "10"',
+    "3: limits.child_deadline: This must be a time above zero with its unit",
+  ],
+  [
+    "an unknown mode",
+    '[agents.a]\npermission_mode = "readonly"',
+    '2: agents.a.permission_mode: "readonly" is not known. Did you mean `read-only`?',
+  ],
+  ["bad TOML", '[agents.a]\ninstructions = "x', "2: This is not valid TOML"],
+  ["a Windows path in double quotes", '[agents.a]\ninstructions_file = "docs\\prompt.md"', "2: This is not valid TOML"],
+  [
+    "an unknown child",
+    `[agents.a]\ntools = ["subagent"]\n[agents.reseacher]${roster()}`,
+    "7: tools.subagent.agents.researcher.agent: There is no [agents.researcher]. Did you mean `reseacher`?",
+  ],
+  [
+    "an unknown tool",
+    '[agents.a]\ntools = [\n  "refund",\n]',
+    "3: agents.a.tools.0: There is no [tools.refund]. Add it.",
+  ],
+  [
+    "an unknown model",
+    '[agents.a]\nmodel = "gpt-5"',
+    "2: agents.a.model: There is no [models.gpt-5]. Choose from: default.",
+  ],
+  [
+    "a cycle",
+    `[agents.a]\ntools = ["subagent"]\n[agents.researcher]\ntools = ["back"]\n[tools.back]\nkind = "subagent"\nagents.a.description = "d"${roster()}`,
+    "7: tools.back.agents.a.agent: Delegation forms a cycle: a -> researcher -> a.",
+  ],
+  [
+    "a child that has its own roster",
+    `[agents.a]\ntools = ["subagent"]\n[agents.researcher]\ntools = ["subagent"]${roster()}`,
+    "8: tools.subagent.agents.researcher.agent: Delegation forms a cycle: researcher -> researcher.",
+  ],
+  [
+    "a missing variable",
+    '[agents.a]\n[auth]\njwt_secret_env = "JWT_SECRET"',
+    "3: auth.jwt_secret_env: The environment variable JWT_SECRET is not set. Export it",
+  ],
+  ["an empty [auth]", "[agents.a]\n[auth]", "2: auth: Nothing checks tokens."],
+  [
+    "keys with no audience",
+    '[agents.a]\n[auth]\njwks_url = "https://id.example/keys"\nissuer = "i"',
+    "2: auth: Tokens for other apps would pass.",
+  ],
+  [
+    "keys over plain HTTP",
+    '[agents.a]\n[auth]\njwks_url = "http://id.example/keys"\nissuer = "i"\naudience = "a"',
+    "3: auth.jwks_url: Keys fetched over plain HTTP",
+  ],
+  [
+    "an unsigned remote tool",
+    `${HTTP}url = "https://app.example/tool"`,
+    "5: tools.t.url: Calls that leave this machine must be signed. Add `secret_env`",
+  ],
+  ["a URL with no scheme", `${HTTP}url = "localhost:3000"`, "5: tools.t.url: This is not a URL."],
+  [
+    "a broken schema",
+    '[agents.a]\noutput = { type = "objekt" }',
+    "2: agents.a.output: Mend this: it is not a usable JSON Schema",
+  ],
+  ["a missing instructions file", '[agents.a]\ninstructions_file = "a.md"', "2: agents.a.instructions_file: "],
+  ["hooks with no URL", '[agents.a]\nhooks = ["before_tool_call"]', "2: agents.a.hooks: Nothing answers these hooks."],
+  ["a wildcard origin", 'allowed_origins = ["*"]\n[agents.a]', "1: allowed_origins.0: This is not an origin."],
+  [
+    "a cost limit with no price",
+    "[agents.a]\n[limits]\ntree_cost = 1",
+    "4: models.default: A cost limit applies to this model.",
+  ],
+  ["a name with a space", '[agents."a b"]', "1: agents.a b: This name is not valid."],
+  ["no root", "[agents.a]\nroot = false", "1: agents: No agent takes threads."],
+])("%s is reported once, with its line", async ([, toml, problem]) => {
+  const { code, stderr } = await check(`${toml}\n${MODEL}`);
+  expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(`subthread.toml:${problem}`)]);
+  expect(code).toBe(1);
+});
+
+test("every mistake is reported at once, in the file's order", async () => {
+  const { stderr } = await check(
+    `[auth]\njwt_secret_env = "A"\n[agents.a]\ntools = ["x"]\n${MODEL}fallback = "default"`,
+  );
+  expect(stderr.match(/^subthread.toml:\d+/gm)).toEqual([2, 4, 9].map((line) => `subthread.toml:${line}`));
+});
+
+test("a key pasted in place of its variable's name is not echoed", async () => {
+  const { stderr } = await check(`[agents.a]\n${MODEL}api_key_env = "sk-proj-123456"`);
+  expect(stderr).toContain("This must be the name of an environment variable");
+  expect(stderr).not.toContain("123456");
+});
+
+test("serve refuses what check does, and a missing file says how to get one", async () => {
+  const cwd = await folderWith({ "bad.toml": "[agents.a]\nx = 1" });
+  expect(await subthread(["serve", "-c", "bad.toml"], { cwd })).toEqual(
+    await subthread(["check", "-c", "bad.toml"], { cwd }),
+  );
+  expect((await subthread(["check"], { cwd })).stderr).toContain("run `subthread init`");
+});
+
+test.for([
+  ["UTF-8 with a mark", "utf8"],
+  ["UTF-16", "utf16le"],
+] as const)("files saved on Windows as %s read like clean ones", async ([, encoding]) => {
+  const model = await scriptedOpenAi();
+  const save = (text: string) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, encoding);
+  const agents = '[agents.support]\ninstructions_file = "p/a.md"\n[agents.b]\ninstructions = """\nEins\nzwölf"""\n';
+  const files = {
+    "subthread.toml": save(`${agents}${defaultModel(model)}api_key_env = "KEY"\n`),
+    "p/a.md": save("# Rôle\n\nHelp.\n"),
+    ".env": save("KEY=from-the-file\nOTHER=1\n"),
+  };
+  const server = await serveConfig("", { files });
+  await ask(server.client(), "hi");
+  await (await server.client().agent("b").thread().send("hi")).wait();
+  expect(model.requests.map(({ json, headers }) => [json.messages[0]?.content, headers.authorization])).toEqual([
+    ["# Rôle\n\nHelp.", "Bearer from-the-file"],
+    ["Eins\nzwölf", "Bearer from-the-file"],
+  ]);
+  const path = join(await folderWith({ "a.toml": save("[agents.a]\n\nx = 1\n") }), "a.toml");
+  expect((await subthread(["check", "--config", path])).stderr).toContain("a.toml:3: agents.a.x");
+});
+
+test("the schema describes every key, and allows no null", async () => {
+  const { stdout } = await subthread(["schema"]);
+  const undescribed: string[] = [];
+  JSON.parse(stdout, (key, value) => {
+    const fields = key === "properties" ? Object.entries<{ description?: string }>(value) : [];
+    undescribed.push(...fields.filter(([name, it]) => name !== "kind" && !it.description).map(([name]) => name));
+    return value;
+  });
+  expect(undescribed).toEqual([]);
+  expect(stdout).not.toMatch(/"null"|: null/);
+});
