@@ -40,6 +40,8 @@ pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};
 /// The manual's pages, so that their Rust is compiled.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../docs/agents.md")]
+    mod agents {}
     #[doc = include_str!("../../docs/models.md")]
     mod models {}
     #[doc = include_str!("../../docs/admin.md")]
@@ -47,4 +49,6 @@ mod manual {
     #[cfg(all(feature = "otel", feature = "prometheus"))]
     #[doc = include_str!("../../docs/observability.md")]
     mod observability {}
+    #[doc = include_str!("../../docs/subagents.md")]
+    mod subagents {}
 }
