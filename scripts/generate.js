@@ -2,3 +2,4 @@
 import { runOrExit } from "./shell.js";
 
 runOrExit("cargo test --workspace --all-features generated", { UPDATE_GENERATED: "1" });
+runOrExit("npm test --workspace tests -- examples/contracts --update");

@@ -33,6 +33,8 @@ export function describeInBrowser(name: string, suite: (open: OpenPage) => void)
     afterAll(() => browser?.close());
     suite(async (url, options) => {
       const page = await browser.newPage(options);
+      // Shorter than a test's, so that a failure names what the page lacked.
+      page.setDefaultTimeout(30_000);
       const thrown: string[] = [];
       page.on("pageerror", (error) => thrown.push(error.stack ?? error.message));
       onTestFinished(async () => {
@@ -48,9 +50,12 @@ export function describeInBrowser(name: string, suite: (open: OpenPage) => void)
 /** A built page that is being served. */
 export type Site = { url: string; close(): Promise<void> };
 
-/** Builds the folder that holds an index.html and serves it on loopback. `config` can add such as `preview.proxy`. */
-export async function servePage(folder: string | URL, config: InlineConfig = {}): Promise<Site> {
-  const outDir = await mkdtemp(join(tmpdir(), "subthread-page-"));
+/** Builds the folder that holds an index.html, and gives the settings that it used. */
+export async function buildPage(
+  folder: string | URL,
+  outDir: string,
+  config: InlineConfig = {},
+): Promise<InlineConfig> {
   const defaults: InlineConfig = {
     root: folder instanceof URL ? fileURLToPath(folder) : folder,
     logLevel: "error",
@@ -62,7 +67,13 @@ export async function servePage(folder: string | URL, config: InlineConfig = {})
   };
   const merged = mergeConfig(defaults, config);
   await build(merged);
-  const server = await preview(merged);
+  return merged;
+}
+
+/** Builds the folder that holds an index.html and serves it on loopback. `config` can add such as `preview.proxy`. */
+export async function servePage(folder: string | URL, config: InlineConfig = {}): Promise<Site> {
+  const outDir = await mkdtemp(join(tmpdir(), "subthread-page-"));
+  const server = await preview(await buildPage(folder, outDir, config));
   return {
     url: server.resolvedUrls?.local[0] ?? "",
     async close() {

@@ -1,0 +1,35 @@
+// Runs an example's real server and page, in a temporary folder.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { afterAll, beforeAll, expect } from "vitest";
+import { buildPage } from "../harness/browser.js";
+import { program } from "../harness/program.js";
+
+/** One server for a suite. It sees only the variables that it is given, so never the developer's own key. */
+export function exampleForSuite(name: string, variables: () => Record<string, string> = () => ({})) {
+  const example = { url: "", folder: "" };
+  let server: ChildProcess | undefined;
+
+  beforeAll(async () => {
+    example.folder = await mkdtemp(join(tmpdir(), "subthread-example-"));
+    await buildPage(new URL(`../../examples/${name}/web`, import.meta.url), join(example.folder, "web/dist"));
+    const env = { PORT: "0", ...variables() };
+    const child = spawn(program(name), { cwd: example.folder, env, stdio: ["ignore", "pipe", "inherit"] });
+    server = child;
+    for await (const line of createInterface(child.stdout)) {
+      example.url = line.slice(line.indexOf("http://"));
+      return;
+    }
+    throw new Error(`${name} ended before it listened.`);
+  });
+
+  afterAll(async () => {
+    if (server?.kill("SIGINT")) expect(await once(server, "exit"), "Ctrl-C ends it cleanly").toEqual([0, null]);
+    await rm(example.folder, { recursive: true });
+  });
+  return example;
+}
