@@ -111,3 +111,18 @@ impl Store {
         .pop())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn loading_a_tree_never_walks_its_whole_scope() {
+        let store = Store::open("sqlite::memory:").await.expect("a database");
+        let explain = Sql::new("EXPLAIN QUERY PLAN ").push(LOAD_TREE).bind("scope").bind("root");
+        let plan = store.database.fetch(explain).await.expect("a plan");
+        let steps: Vec<_> = plan.iter().filter_map(|row| row.text(3).ok()).collect();
+        assert!(steps.iter().any(|step| step.contains("runs_live")), "{steps:#?}");
+        assert!(!steps.iter().any(|step| step.ends_with("(scope=?)")), "{steps:#?}");
+    }
+}

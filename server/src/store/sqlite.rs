@@ -16,6 +16,7 @@ use super::database::migrator;
 use crate::protocol::{Error, ErrorCode, Result};
 
 const READERS: u32 = 4;
+const STATISTICS: &str = include_str!("sqlite_statistics.sql");
 
 pub(super) struct Sqlite {
     pub(super) writer: SqlitePool,
@@ -51,6 +52,7 @@ impl Sqlite {
             MigrateError::VersionMissing(_) => cannot_open(&"a newer version of Subthread wrote it"),
             error => cannot_open(&error),
         })?;
+        sqlx::raw_sql(STATISTICS).execute(&writer).await.map_err(|error| cannot_open(&error))?;
         let readers = if in_memory { writer.clone() } else { pool(READERS).connect_lazy_with(options.read_only(true)) };
         Ok(Self { writer, readers, lock })
     }

@@ -56,6 +56,7 @@ impl Store {
     pub(crate) async fn all_runs(&self, scope: &Scope, query: &AdminRunQuery) -> Result<Page<AdminRun>> {
         let size = PageSize::new(query.limit)?;
         let is_unsettled = query.status.is_some_and(|status| !status.is_settled());
+        // An expression in place of `id` keeps the planner from walking the whole scope in order to find these.
         let is_few = is_unsettled || query.thread_id.is_some() || query.parent_thread_id.is_some();
         let sql = Sql::new("SELECT body FROM runs WHERE scope = $1")
             .bind(&**scope)
@@ -79,7 +80,7 @@ impl Store {
             )
             .push_if(" AND id >= ?", query.since.map(first_run_id_at))
             .push_if(" AND id < ?", query.until.map(first_run_id_at))
-            .push_if(" AND id < ?", query.cursor.as_deref())
+            .push_if(if is_few { " AND id || '' < ?" } else { " AND id < ?" }, query.cursor.as_deref())
             .push(if is_few { " ORDER BY id || '' DESC" } else { " ORDER BY id DESC" })
             .push_if(" LIMIT ?", Some(size.rows()));
         let records: Vec<RunRecord> = self.database.records(sql).await?;
