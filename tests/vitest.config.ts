@@ -8,6 +8,7 @@ const everything = { name: "main", exclude: ["bench/**", "**/node_modules/**"], 
 const againOnPostgres = {
   name: "postgres",
   include: ["{sdk,crash}/**/*.test.{ts,tsx}"],
+  exclude: ["**/sqlite.test.ts"],
   globalSetup: "harness/postgres.ts",
   ...patience,
 };
