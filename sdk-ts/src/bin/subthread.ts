@@ -4,6 +4,7 @@ import { forward } from "./native.js";
 
 /** Each resolves with the exit code. They load on demand, so that none slows another. */
 const commands = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
+  ["console", () => import("./console.js")],
   ["types", () => import("./types.js")],
 ]);
 
