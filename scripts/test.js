@@ -8,7 +8,8 @@ const checks = {
   biome: "npx biome check --error-on-warnings",
   tsc: "npm exec --workspaces --include-workspace-root -- tsc",
   cargo: "cargo test --workspace --all-features --no-fail-fast",
-  postgres: "node scripts/with-postgres.js cargo test --workspace --all-features --test it -- --include-ignored",
+  postgres: "node scripts/with-postgres.js cargo test --workspace --all-features --test it",
+  cluster: "node scripts/with-postgres.js cargo test --workspace --all-features --test it cluster:: -- --ignored",
   vitest: "npm test --workspaces --if-present",
   size: "npm run size --workspace sdk-ts",
 };

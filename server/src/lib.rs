@@ -28,7 +28,7 @@ pub use protocol::{
 pub use protocol::{AdminRunQuery, AdminThreadQuery, PageQuery, UsageGrouping, UsageQuery};
 pub use runtime::*;
 #[cfg(feature = "postgres")]
-pub use store::PostgresOptions;
+pub use store::postgres::{PostgresOptions, copy_database};
 pub use subagent::*;
 #[cfg(feature = "prometheus")]
 pub use telemetry::Metrics;

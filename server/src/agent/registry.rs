@@ -47,6 +47,12 @@ impl Registry {
         self.agents.get(name).ok_or_else(missing)
     }
 
+    /// Of every agent that can run.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn agent_names(&self) -> impl Iterator<Item = &str> {
+        self.agents.keys().map(String::as_str)
+    }
+
     /// For a client's request. Returns the agent, and whether it takes root threads.
     pub(crate) fn registered(&self, name: &str) -> Result<(&Arc<AgentDef>, bool)> {
         let found = self.app.agents.iter().find(|(agent, _)| agent.name == name);

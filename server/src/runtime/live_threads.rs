@@ -10,7 +10,7 @@ use super::{
     feed::{DraftWriter, Feed, patches},
 };
 use crate::{
-    protocol::{Result, Scope, ThreadId},
+    protocol::{Op, Result, Scope, ThreadId},
     tree::{Changes, Entry, Seal, StepJob, Tree},
 };
 
@@ -47,7 +47,7 @@ impl LiveThreads {
     }
 
     /// Tells watchers of changes that have been stored.
-    pub(super) fn publish(&mut self, changes: Changes, tree: &Tree) {
+    pub(super) fn publish(&mut self, changes: Changes, tree: &Tree, mut send: impl FnMut(&Feed, Vec<Op>)) {
         let feeds = &self.node.feeds;
         if changes.deleted {
             self.threads.clear();
@@ -64,7 +64,7 @@ impl LiveThreads {
             }
         }
         for (feed, ops) in patches(changes, tree, |thread| feeds.find(&self.scope, thread)) {
-            feed.publish(ops);
+            send(&feed, ops);
         }
         if self.threads.len() > self.trim_at {
             self.threads.retain(|id, _| tree.thread(id).is_some());

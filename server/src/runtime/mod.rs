@@ -3,6 +3,8 @@
 mod admin;
 mod client;
 mod clock;
+#[cfg(feature = "postgres")]
+mod cluster;
 mod feed;
 mod guard;
 mod live_threads;
@@ -51,7 +53,7 @@ impl Runtime {
 
     pub(crate) async fn start(registry: Registry, store: Store, clock: Clock) -> Result<Self> {
         let node = Arc::new(Node::new(registry, store, clock));
-        node.store.active_trees().await?.into_iter().for_each(|key| node.recover(key));
+        node.resume().await?;
         admin::keep_retention(&node);
         Ok(Self { node })
     }

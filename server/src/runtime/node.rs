@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Clock, feed::Feeds, guard::guard, trees::Trees};
+use super::{
+    Clock,
+    feed::{Feed, Feeds, Joining},
+    guard::guard,
+    trees::Trees,
+};
 use crate::{
     agent::{Registry, RunEnv, RunSettled},
-    protocol::{Error, ErrorCode, Result, Scope},
+    protocol::{Error, ErrorCode, Result, Scope, ThreadId},
     store::Store,
     tree::{RunFacts, RunRecord},
 };
@@ -23,11 +28,16 @@ pub(crate) struct Node {
     /// Fires when work must end without another commit.
     pub(crate) halted: CancellationToken,
     pub(crate) owners: TaskTracker,
+    /// Present on a database that other nodes may share.
+    #[cfg(feature = "postgres")]
+    pub(super) cluster: Option<Arc<super::cluster::Cluster>>,
 }
 
 impl Node {
     pub(super) fn new(registry: Registry, store: Store, clock: Clock) -> Self {
         Self {
+            #[cfg(feature = "postgres")]
+            cluster: store.member(registry.agent_names()).map(super::cluster::Cluster::new),
             registry,
             store,
             clock,
@@ -41,6 +51,10 @@ impl Node {
 
     pub(super) async fn close(&self) {
         self.end_work().await;
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            cluster.leave().await;
+        }
         self.store.close().await;
         for observer in self.registry.app.observers.iter().cloned() {
             let _ = tokio::task::spawn_blocking(move || observer.flush()).await;
@@ -51,6 +65,35 @@ impl Node {
         self.closing.cancel();
         self.owners.close();
         self.owners.wait().await;
+    }
+
+    /// Takes up whatever work is unsettled.
+    pub(super) async fn resume(self: &Arc<Self>) -> Result<()> {
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            return cluster.join(self).await;
+        }
+        self.store.active_trees().await?.into_iter().for_each(|key| self.recover(key));
+        Ok(())
+    }
+
+    /// A thread's feed, which hears of every commit from now on, whichever node makes it.
+    pub(super) async fn follow(&self, scope: &Scope, thread: &ThreadId) -> Result<Arc<Feed>> {
+        let feed = self.feeds.open(scope, thread);
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            cluster.follow(&feed).await?;
+        }
+        Ok(feed)
+    }
+
+    /// Reads a feed's state. One that will be watched must have come from [`Node::follow`].
+    pub(super) async fn join(&self, feed: Arc<Feed>) -> Result<Joining> {
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            return cluster.read(feed, &self.store).await;
+        }
+        feed.join(&self.store).await
     }
 
     /// Builds a run's runtime context.

@@ -2,19 +2,23 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::sleep,
+};
 
 use super::{
     Node,
+    feed::Feed,
     live_threads::LiveThreads,
     tasks::Tasks,
-    trees::{Letter, Mailbox},
+    trees::{Letter, Mail, Mailbox},
     work::{Ack, Input},
 };
 use crate::{
-    protocol::{Millis, Result, ThreadId},
+    protocol::{ErrorCode, Millis, Result, ThreadId},
     telemetry::Witness,
-    tree::{Effect, EntryBody, Event, Named, Order, Request, ThreadRecord, Tree, TreeKey},
+    tree::{Changes, Effect, EntryBody, Event, Named, Order, Reply, Request, ThreadRecord, Tree, TreeKey},
 };
 
 /// How long running tools get after a shutdown begins.
@@ -25,6 +29,9 @@ const LINGER: Duration = Duration::from_secs(1);
 const MAX_BATCH: usize = 256;
 
 pub(super) struct Owner {
+    /// First, so that it is dropped before `threads` is.
+    #[cfg(feature = "postgres")]
+    lease: Option<Box<super::cluster::Lease>>,
     node: Arc<Node>,
     key: TreeKey,
     tree: Tree,
@@ -34,6 +41,8 @@ pub(super) struct Owner {
     inputs: mpsc::UnboundedReceiver<Input>,
     /// To run after the next commit. Dropping one tells its caller that nothing was stored.
     acks: Vec<Ack>,
+    /// The same, for clients.
+    replies: Vec<(oneshot::Sender<Result<Reply>>, Result<Reply>)>,
     /// Set once a shutdown has begun.
     leave_by: Option<Millis>,
 }
@@ -46,6 +55,8 @@ impl Owner {
         let (sender, inputs) = mpsc::unbounded_channel();
         let tasks = Tasks::new(node.clone(), key.clone(), sender);
         Ok(Self {
+            #[cfg(feature = "postgres")]
+            lease: None,
             node: node.clone(),
             key: key.clone(),
             tree,
@@ -54,8 +65,14 @@ impl Owner {
             witness: Witness::new(&node.registry.app.observers, &key.scope),
             inputs,
             acks: Vec::new(),
+            replies: Vec::new(),
             leave_by: None,
         })
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(super) fn under(self, lease: super::cluster::Lease) -> Self {
+        Self { lease: Some(Box::new(lease)), ..self }
     }
 
     /// Returns when the tree can leave memory.
@@ -73,7 +90,7 @@ impl Owner {
                 biased;
                 () = self.node.closing.cancelled(), if !is_closing => self.suspend(),
                 () = self.node.clock.sleep_until(self.leave_by.unwrap_or_default()), if is_closing => return Ok(()),
-                Some(letter) = mailbox.recv() => self.obey(*letter).await?,
+                Some(mail) = mailbox.recv() => self.open(mail).await?,
                 Some(input) = self.inputs.recv() => self.hear(input).await?,
                 () = self.node.clock.sleep_until(deadline.unwrap_or_default()), if deadline.is_some() => {}
                 () = async { sleep(LINGER).await }, if is_idle => break,
@@ -86,8 +103,8 @@ impl Owner {
     /// Requests go first, so that a stop is never behind the work that it would prevent.
     async fn drain(&mut self, mailbox: &mut Mailbox) -> Result<()> {
         for _ in 0..MAX_BATCH {
-            if let Ok(letter) = mailbox.try_recv() {
-                self.obey(*letter).await?;
+            if let Ok(mail) = mailbox.try_recv() {
+                self.open(mail).await?;
             } else if let Ok(input) = self.inputs.try_recv() {
                 self.hear(input).await?;
             } else {
@@ -106,14 +123,37 @@ impl Owner {
         self.tasks.keep_only_calls();
     }
 
-    async fn obey(&mut self, Letter { request, reply }: Letter) -> Result<()> {
-        if self.leave_by.is_some() {
-            return Ok(());
+    async fn open(&mut self, mail: Mail) -> Result<()> {
+        match mail.map(|letter| *letter) {
+            _ if self.leave_by.is_some() => Ok(()),
+            Some(Letter { request, reply }) => {
+                self.obey(request, |owner, result| owner.replies.push((reply, result))).await
+            }
+            #[cfg(feature = "postgres")]
+            None if self.lease.is_some() => Box::pin(self.obey_other_nodes()).await,
+            None => Ok(()),
         }
+    }
+
+    #[cfg(feature = "postgres")]
+    async fn obey_other_nodes(&mut self) -> Result<()> {
+        let Some(lease) = &self.lease else { return Ok(()) };
+        for crate::store::postgres::Taken { id, sender, request } in lease.requests().await {
+            let answer =
+                |owner: &mut Self, reply| _ = owner.lease.as_mut().map(|lease| lease.answer(id, sender, reply));
+            match request {
+                Ok(request) => self.obey(request, answer).await?,
+                Err(error) => answer(self, Err(error)),
+            }
+        }
+        Ok(())
+    }
+
+    async fn obey(&mut self, request: Request, answer: impl FnOnce(&mut Self, Result<Reply>)) -> Result<()> {
         let named = self.read_named(&request).await?;
         let deletes = matches!(request.order, Order::Delete | Order::Expire { .. });
         let result = self.tree.at(self.node.clock.now()).request(request, named);
-        self.acks.push(Box::new(move || drop(reply.send(result))));
+        answer(self, result);
         // A deletion takes every row of its commit with it, so nothing may follow it there.
         if deletes { self.commit().await } else { Ok(()) }
     }
@@ -169,12 +209,25 @@ impl Owner {
 
     async fn commit(&mut self) -> Result<()> {
         let (changes, effects) = self.tree.take();
-        if !changes.is_empty() {
+        if self.is_due(&changes) {
             let began = std::time::Instant::now();
-            self.node.store.commit(&self.key, &changes).await?;
+            self.store(&changes).await.inspect_err(|error| {
+                if error.code == ErrorCode::OutcomeUnknown {
+                    self.replies.drain(..).for_each(|(to, _)| drop(to.send(Err(error.clone()))));
+                }
+            })?;
             self.witness.iter_mut().for_each(|witness| witness.committed(&changes, &effects, &self.tree, began));
-            self.threads.publish(changes, &self.tree);
+            self.publish(changes);
         }
+        let acted = self.act(effects).await;
+        // Whatever has failed since, these are stored, and must not be sent again.
+        self.replies.drain(..).for_each(|(to, reply)| drop(to.send(reply)));
+        acted
+    }
+
+    async fn act(&mut self, effects: Vec<Effect>) -> Result<()> {
+        #[cfg(feature = "postgres")]
+        self.lease.iter().try_for_each(|lease| lease.check())?;
         self.witness.iter_mut().for_each(|witness| witness.starting(&effects, &self.tree));
         for effect in effects {
             self.perform(effect).await?;
@@ -183,10 +236,39 @@ impl Owner {
         Ok(())
     }
 
+    /// Under a lease, an answer that changes nothing is fenced too, since another node may have the tree by now.
+    fn is_due(&self, changes: &Changes) -> bool {
+        #[cfg(feature = "postgres")]
+        if self.lease.as_ref().is_some_and(|lease| lease.has_answers() || !self.replies.is_empty()) {
+            return true;
+        }
+        !changes.is_empty()
+    }
+
+    async fn store(&mut self, changes: &Changes) -> Result<()> {
+        #[cfg(feature = "postgres")]
+        if let Some(lease) = &mut self.lease {
+            return Box::pin(lease.commit(changes)).await;
+        }
+        self.node.store.commit(&self.key, changes).await
+    }
+
+    fn publish(&mut self, changes: Changes) {
+        #[cfg(feature = "postgres")]
+        if let Some(lease) = &mut self.lease {
+            return lease.publish(changes, &mut self.threads, &self.tree);
+        }
+        self.threads.publish(changes, &self.tree, Feed::publish);
+    }
+
     async fn perform(&mut self, effect: Effect) -> Result<()> {
         match effect {
             Effect::Step(_) | Effect::Call(_) | Effect::Report(_) if self.leave_by.is_some() => {}
             Effect::Step(job) => {
+                #[cfg(feature = "postgres")]
+                if let Some(lease) = &mut self.lease {
+                    Box::pin(lease.before_step(&job.run.thread_id)).await?;
+                }
                 let (transcript, draft) = self.threads.begin_step(&job).await?;
                 self.tasks.start_step(*job, transcript, draft);
             }

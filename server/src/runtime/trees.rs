@@ -20,11 +20,14 @@ pub(super) struct Letter {
     pub(super) reply: oneshot::Sender<Result<Reply>>,
 }
 
-pub(super) type Mailbox = mpsc::UnboundedReceiver<Box<Letter>>;
+/// None asks the owner to see what waits in the database.
+pub(super) type Mail = Option<Box<Letter>>;
+
+pub(super) type Mailbox = mpsc::UnboundedReceiver<Mail>;
 
 /// The trees in memory.
 #[derive(Default)]
-pub(super) struct Trees(Mutex<HashMap<TreeKey, mpsc::UnboundedSender<Box<Letter>>>>);
+pub(super) struct Trees(Mutex<HashMap<TreeKey, mpsc::UnboundedSender<Mail>>>);
 
 impl Node {
     /// Applies a request to a tree, and resolves once that is stored.
@@ -42,7 +45,7 @@ impl Node {
     }
 
     /// Sends under the lock, so that an owner which finds its mailbox empty can leave without losing a letter.
-    fn deliver(self: &Arc<Self>, key: TreeKey, letter: Option<Box<Letter>>) {
+    fn deliver(self: &Arc<Self>, key: TreeKey, mail: Mail) {
         let mut trees = self.trees.0.lock();
         let sender = trees.entry(key).or_insert_with_key(|key| {
             let (sender, mailbox) = mpsc::unbounded_channel();
@@ -51,14 +54,14 @@ impl Node {
                 .spawn(self.halted.clone().run_until_cancelled_owned(async move { node.own(&key, mailbox).await }));
             sender
         });
-        letter.into_iter().for_each(|letter| drop(sender.send(letter)));
+        let _ = sender.send(mail);
     }
 
     /// After any failure the tree in memory is discarded, and loaded again from what was stored.
     async fn own(self: &Arc<Self>, key: &TreeKey, mut mailbox: Mailbox) {
         let mut retry = FIRST_RETRY;
         while !self.closing.is_cancelled() {
-            match guard(async { Owner::load(self, key).await?.run(&mut mailbox).await }).await {
+            match guard(self.attend(key, &mut mailbox)).await {
                 Ok(()) if self.leave(key, &mailbox) => return,
                 Ok(()) => retry = FIRST_RETRY,
                 Err(error) => {
@@ -68,6 +71,15 @@ impl Node {
                 }
             }
         }
+    }
+
+    async fn attend(self: &Arc<Self>, key: &TreeKey, mailbox: &mut Mailbox) -> Result<()> {
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            // Boxed, so that an owner on SQLite is no larger for it.
+            return Box::pin(cluster.attend(self, key, mailbox)).await;
+        }
+        Owner::load(self, key).await?.run(mailbox).await
     }
 
     fn leave(&self, key: &TreeKey, mailbox: &Mailbox) -> bool {

@@ -18,13 +18,16 @@ use super::{
 };
 use crate::protocol::{Error, Result};
 
-pub(super) const MIGRATIONS: [(&str, &str); 1] = [("trees", include_str!("migrations/0001_trees.sql"))];
+/// A version, a name and the SQL.
+pub(super) type Script = (i64, &'static str, &'static str);
+
+pub(super) const MIGRATIONS: [Script; 1] = [(1, "trees", include_str!("migrations/0001_trees.sql"))];
 
 /// `translate` must put the database's own words for a primary key that counts up in place of `{serial}`.
-pub(super) fn migrator(translate: impl Fn(&str) -> String) -> Migrator {
-    let migrations = MIGRATIONS.iter().zip(1..).map(|((name, text), version)| {
+pub(super) fn migrator(scripts: impl IntoIterator<Item = Script>, translate: impl Fn(&str) -> String) -> Migrator {
+    let migrations = scripts.into_iter().map(|(version, name, text)| {
         let text = AssertSqlSafe(translate(text)).into_sql_str();
-        Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
+        Migration::new(version, name.into(), MigrationType::Simple, text, false)
     });
     Migrator::with_migrations(migrations.collect())
 }
@@ -32,7 +35,7 @@ pub(super) fn migrator(translate: impl Fn(&str) -> String) -> Migrator {
 pub(super) enum Database {
     Sqlite(Sqlite),
     #[cfg(feature = "postgres")]
-    Postgres(Postgres),
+    Postgres(std::sync::Arc<Postgres>),
 }
 
 pub(super) enum Row {
@@ -56,7 +59,7 @@ impl Database {
         match url.split_once(':') {
             Some(("sqlite", _)) => Sqlite::open(url).await.map(Self::Sqlite),
             #[cfg(feature = "postgres")]
-            Some(("postgres" | "postgresql", _)) => Postgres::open(url).await.map(Self::Postgres),
+            Some(("postgres" | "postgresql", _)) => Postgres::open(url).await.map(|db| Self::Postgres(db.into())),
             #[cfg(not(feature = "postgres"))]
             Some(("postgres" | "postgresql", _)) => {
                 Err(Error::invalid("Postgres needs the crate's `postgres` feature."))
@@ -69,7 +72,7 @@ impl Database {
         let database = match url.split_once(':') {
             Some(("sqlite", _)) => Self::Sqlite(Sqlite::open_read_only(url).await?),
             #[cfg(feature = "postgres")]
-            Some(("postgres" | "postgresql", _)) => Self::Postgres(Postgres::open_read_only(url).await?),
+            Some(("postgres" | "postgresql", _)) => Self::Postgres(Postgres::open_read_only(url).await?.into()),
             // It refuses the URL, and says why.
             _ => return Self::open(url).await,
         };

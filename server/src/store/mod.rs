@@ -4,7 +4,7 @@ mod admin;
 mod database;
 mod lists;
 #[cfg(feature = "postgres")]
-mod postgres;
+pub(crate) mod postgres;
 mod reads;
 mod rows;
 mod sql;
@@ -16,8 +16,6 @@ use std::sync::Arc;
 
 use tokio::sync::{mpsc, oneshot};
 
-#[cfg(feature = "postgres")]
-pub use self::postgres::PostgresOptions;
 pub(crate) use self::{admin::Root, lists::ThreadFilter, state::PAGE};
 use self::{database::Database, rows::Rows, writer::Commit};
 use crate::{

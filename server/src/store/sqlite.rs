@@ -12,7 +12,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use super::database::migrator;
+use super::database::{MIGRATIONS, migrator};
 use crate::protocol::{Error, ErrorCode, Result};
 
 const READERS: u32 = 4;
@@ -47,7 +47,7 @@ impl Sqlite {
                 .max_lifetime(None)
         };
         let writer = pool(1).connect_with(options.clone()).await.map_err(|error| cannot_open(&error))?;
-        let migrator = migrator(|text| text.replace("{serial}", "INTEGER PRIMARY KEY"));
+        let migrator = migrator(MIGRATIONS, |text| text.replace("{serial}", "INTEGER PRIMARY KEY"));
         migrator.run(&writer).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => cannot_open(&"a newer version of Subthread wrote it"),
             error => cannot_open(&error),

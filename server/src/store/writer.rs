@@ -16,16 +16,7 @@ pub(super) struct Commit {
 }
 
 pub(super) async fn run(database: Arc<Database>, mut commits: mpsc::UnboundedReceiver<Commit>) {
-    while let Some(first) = commits.recv().await {
-        let mut size = first.rows.len();
-        let mut batch = vec![first];
-        while size < MAX_BATCH_ROWS
-            && let Ok(commit) = commits.try_recv()
-        {
-            size += commit.rows.len();
-            batch.push(commit);
-        }
-
+    while let Some(batch) = next_batch(&mut commits, |commit| commit.rows.len()).await {
         let together = write(&database, &batch.iter().map(|commit| &commit.rows).collect::<Vec<_>>()).await;
         let shared = batch.len() > 1;
         for Commit { rows, done } in batch {
@@ -38,4 +29,18 @@ pub(super) async fn run(database: Arc<Database>, mut commits: mpsc::UnboundedRec
 
 async fn write(database: &Database, commits: &[&Rows]) -> Result<()> {
     database.transact(&Rows::statements(database, commits)).await
+}
+
+/// Waits for a commit, and takes those that wait behind it.
+pub(super) async fn next_batch<T>(commits: &mut mpsc::UnboundedReceiver<T>, rows: fn(&T) -> usize) -> Option<Vec<T>> {
+    let first = commits.recv().await?;
+    let mut size = rows(&first);
+    let mut batch = vec![first];
+    while size < MAX_BATCH_ROWS
+        && let Ok(commit) = commits.try_recv()
+    {
+        size += rows(&commit);
+        batch.push(commit);
+    }
+    Some(batch)
 }

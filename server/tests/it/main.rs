@@ -3,6 +3,8 @@
 
 mod access;
 mod admin;
+#[cfg(feature = "postgres")]
+mod cluster;
 mod delegation;
 mod generated;
 mod http;

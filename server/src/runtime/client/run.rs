@@ -34,7 +34,7 @@ impl RunHandle {
     pub async fn wait(&self) -> Result<RunState> {
         let (thread, node) = (&self.thread, self.thread.node());
         thread.require(Operation::Read).await?;
-        let feed = node.feeds.open(thread.scope(), &thread.id);
+        let feed = node.follow(thread.scope(), &thread.id).await?;
         loop {
             let settlement = feed.settlement();
             let run = self.record().await?;

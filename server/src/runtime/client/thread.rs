@@ -104,7 +104,7 @@ impl ThreadClient {
     /// The thread with its latest messages, including any that is still being written.
     pub async fn state(&self) -> Result<ThreadState> {
         loop {
-            let joining = self.join().await?;
+            let joining = self.join(false).await?;
             if joining.state.thread.is_none() {
                 return Err(Error::thread_not_found());
             }
@@ -159,9 +159,11 @@ impl ThreadClient {
         self.find(operation).await?.ok_or_else(Error::thread_not_found)
     }
 
-    pub(super) async fn join(&self) -> Result<Joining> {
+    pub(super) async fn join(&self, to_watch: bool) -> Result<Joining> {
         self.check_address()?;
-        let joining = self.node().feeds.open(self.scope(), &self.id).join(&self.node().store).await?;
+        let (node, scope) = (self.node(), self.scope());
+        let feed = if to_watch { node.follow(scope, &self.id).await? } else { node.feeds.open(scope, &self.id) };
+        let joining = node.join(feed).await?;
         self.admit(Operation::Read, joining.state.thread.as_ref()).await?;
         Ok(joining)
     }

@@ -59,7 +59,7 @@ impl Watches {
     }
 
     async fn snapshot(&mut self, address: Address) {
-        let joined = self.client.agent(&address.0).thread(&address.1).join().await;
+        let joined = self.client.agent(&address.0).thread(&address.1).join(true).await;
         self.outbox.unmark(&address);
         match joined {
             Ok(joining) => drop(self.watches.insert(address.clone(), Some(joining.watch(address, &self.outbox)))),

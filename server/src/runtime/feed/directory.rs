@@ -33,6 +33,11 @@ impl Feeds {
         })
     }
 
+    #[cfg(feature = "postgres")]
+    pub(crate) fn all(&self) -> Vec<Arc<Feed>> {
+        self.open.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
     /// After a deletion, whose settled threads the tree cannot name.
     pub(crate) fn restart_scope(&self, scope: &Scope) {
         let feeds: Vec<_> =

@@ -14,9 +14,17 @@ pub(super) struct Draft {
     sent: (usize, usize),
     /// Its step was cut off, and what it holds is being stored.
     pub(super) sealed: bool,
+    /// Another node is writing it.
+    pub(super) mirrored: bool,
 }
 
 impl Draft {
+    /// A copy that watchers already have.
+    #[cfg(feature = "postgres")]
+    pub(super) fn mirrored(message: Message) -> Self {
+        Self { sent: extent(&message.parts), message, sealed: true, mirrored: true }
+    }
+
     pub(super) fn is_shown(&self) -> bool {
         self.sent.0 > 0
     }
@@ -33,7 +41,7 @@ impl Draft {
     /// The ops that bring watchers up to date.
     pub(super) fn unsent(&mut self) -> Vec<Op> {
         let Message { id, parts, .. } = &self.message;
-        let now = (parts.len(), parts.last().map_or(0, |part| text_of(part).len()));
+        let now = extent(parts);
         let (count, length) = std::mem::replace(&mut self.sent, now);
         if (count, length) == now {
             return Vec::new();
@@ -47,6 +55,10 @@ impl Draft {
             .chain(added.map(|(index, part)| Op::Part { message_id: id.clone(), index, part: part.clone() }))
             .collect()
     }
+}
+
+fn extent(parts: &[Part]) -> (usize, usize) {
+    (parts.len(), parts.last().map_or(0, |part| text_of(part).len()))
 }
 
 fn text_of(part: &Part) -> &str {
@@ -63,7 +75,7 @@ pub(crate) struct DraftWriter {
 impl DraftWriter {
     pub(crate) fn begin(feed: Arc<Feed>, message: Message) -> Self {
         let id = message.id.clone();
-        feed.set_draft(Draft { message, sent: (0, 0), sealed: false });
+        feed.set_draft(Draft { message, sent: (0, 0), sealed: false, mirrored: false });
         Self { feed, id }
     }
 

@@ -9,5 +9,9 @@ mod thread_feed;
 pub(super) use directory::Feeds;
 pub(super) use draft::DraftWriter;
 pub(super) use outbox::{Address, Outbox, encode};
+#[cfg(feature = "postgres")]
+pub(super) use patches::changed_threads;
 pub(super) use patches::patches;
+#[cfg(feature = "postgres")]
+pub(super) use thread_feed::source::{News, Source};
 pub(super) use thread_feed::{Feed, Joining, Subscription};

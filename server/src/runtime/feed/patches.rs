@@ -24,8 +24,7 @@ pub(crate) fn patches(
         let queued = || run.queued_messages().map(|message| Op::Message { message: Box::new(message.clone()) });
         patches.add(&run.thread_id, || queued().chain([Op::Run { run: Box::new(run.to_wire()) }]));
     }
-    let listing = changes.actions.iter().flat_map(|it| it.ancestors.iter().chain([&it.action.thread_id]));
-    for thread in listing.collect::<IndexSet<_>>() {
+    for thread in listing_actions(&changes) {
         patches.add(thread, || {
             let (pending_actions, child_actions) = ActionRecord::lists(tree.open_actions(), thread);
             [Op::Actions { pending_actions, child_actions }]
@@ -35,6 +34,20 @@ pub(crate) fn patches(
         patches.add(&thread.id().clone(), || [Op::Thread { thread: Box::new(thread.summary) }]);
     }
     patches.by_thread.into_values().flatten()
+}
+
+/// Every thread that [`patches`] may have a patch for.
+#[cfg(feature = "postgres")]
+pub(crate) fn changed_threads(changes: &Changes) -> Vec<ThreadId> {
+    let ids = (changes.entries.iter().map(|entry| &entry.thread_id))
+        .chain(changes.runs.iter().map(|run| &run.thread_id))
+        .chain(listing_actions(changes))
+        .chain(changes.new_threads.iter().chain(&changes.threads).map(|thread| thread.id()));
+    ids.collect::<IndexSet<_>>().into_iter().cloned().collect()
+}
+
+fn listing_actions(changes: &Changes) -> IndexSet<&ThreadId> {
+    changes.actions.iter().flat_map(|it| it.ancestors.iter().chain([&it.action.thread_id])).collect()
 }
 
 struct Patches<F> {

@@ -1,5 +1,10 @@
 //! One thread's feed. A snapshot is cut under the same lock that numbers patches, so nothing is doubled or missed.
 
+#[cfg(feature = "postgres")]
+mod mirror;
+#[cfg(feature = "postgres")]
+pub(super) mod source;
+
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
@@ -29,6 +34,11 @@ struct Inner {
     joining: HashMap<u64, Vec<Op>>,
     watchers: HashMap<u64, (Address, Arc<Outbox>)>,
     last_ticket: u64,
+    #[cfg(feature = "postgres")]
+    mirror: mirror::Mirror,
+    /// Present while this node holds the thread under a lease.
+    #[cfg(feature = "postgres")]
+    followers: Option<Box<source::Followers>>,
 }
 
 impl Inner {
@@ -51,11 +61,21 @@ impl Inner {
         if let ServerFrame::Patch { ops, .. } = frame { ops } else { Vec::new() }
     }
 
+    fn send_draft(&mut self, ops: Vec<Op>) {
+        #[cfg(feature = "postgres")]
+        self.relay_draft(&ops);
+        self.send(ops);
+    }
+
+    fn flush_draft(&mut self) {
+        let unsent = self.draft.as_mut().map(Draft::unsent).unwrap_or_default();
+        self.send_draft(unsent);
+    }
+
     /// A reader's state, with what it missed and the draft. None if the feed restarted meanwhile.
     fn complete(&mut self, ticket: u64, mut state: ThreadState) -> Option<ThreadState> {
         self.joining.remove(&ticket)?.into_iter().for_each(|op| state.apply(op));
-        let unsent = self.draft.as_mut().map(Draft::unsent).unwrap_or_default();
-        self.send(unsent);
+        self.flush_draft();
         // The read may be a moment ahead of the feed, and already hold the finished step.
         let is_stored = |draft: &&Draft| state.messages.iter().rev().any(|it| it.id == draft.message.id);
         if let Some(draft) = self.draft.as_ref().filter(|draft| draft.is_shown() && !is_stored(draft)) {
@@ -73,8 +93,11 @@ impl Feed {
 
     /// Sends ops that have been stored.
     pub(crate) fn publish(&self, ops: Vec<Op>) {
+        self.publish_locked(&mut self.inner.lock(), ops);
+    }
+
+    fn publish_locked(&self, inner: &mut Inner, ops: Vec<Op>) {
         let settles = ops.iter().any(|op| matches!(op, Op::Run { run } if run.status.is_settled()));
-        let mut inner = self.inner.lock();
         inner.draft.take_if(|draft| {
             ops.iter().any(|op| match op {
                 Op::Message { message } => message.id == draft.message.id,
@@ -88,7 +111,6 @@ impl Feed {
             ops.into_iter().for_each(|op| known.apply(op));
         }
         inner.known.take_if(|known| known.messages.len().max(known.runs.len()) > PAGE);
-        drop(inner);
         if settles {
             self.settled.notify_waiters();
         }
@@ -96,16 +118,15 @@ impl Feed {
 
     /// The thread now exists, so whoever watched its id must be authorized for it.
     pub(crate) fn created(&self) {
-        self.restart_with(Some(ThreadState::default()));
+        self.restart_locked(&mut self.inner.lock(), Some(ThreadState::default()));
     }
 
     /// Makes every watcher take a new snapshot from the store.
     pub(crate) fn restart(&self) {
-        self.restart_with(None);
+        self.restart_locked(&mut self.inner.lock(), None);
     }
 
-    fn restart_with(&self, known: Option<ThreadState>) {
-        let mut inner = self.inner.lock();
+    fn restart_locked(&self, inner: &mut Inner, known: Option<ThreadState>) {
         (inner.epoch, inner.seq, inner.known) = (self.feeds.next_epoch(), 0, known);
         inner.joining.clear();
         inner.watchers.drain().for_each(|(_, (address, outbox))| outbox.mark_stale(address));
@@ -116,8 +137,11 @@ impl Feed {
     pub(crate) fn disown(&self) {
         let mut inner = self.inner.lock();
         inner.known = None;
-        let removal =
-            inner.draft.take().filter(Draft::is_shown).map(|draft| Op::Remove { message_id: draft.message.id });
+        let removal = inner
+            .draft
+            .take_if(|draft| !draft.mirrored)
+            .filter(Draft::is_shown)
+            .map(|draft| Op::Remove { message_id: draft.message.id });
         inner.send(removal.into_iter().collect());
     }
 
@@ -133,7 +157,7 @@ impl Feed {
     pub(super) fn edit_draft(&self, id: &MessageId, edit: impl FnOnce(&mut Draft) -> Vec<Op>) {
         let mut inner = self.inner.lock();
         if let Some(ops) = inner.draft.as_mut().filter(|draft| draft.message.id == *id && !draft.sealed).map(edit) {
-            inner.send(ops);
+            inner.send_draft(ops);
         }
     }
 

@@ -1,19 +1,35 @@
 //! A Postgres database, which many nodes may share.
 
+mod copy;
+mod leases;
+mod member;
+mod notify;
 mod options;
+mod requests;
 mod schema;
+mod watches;
+mod writer;
 
 use std::{borrow::Cow, time::Duration};
 
 use sqlx::{
     AssertSqlSafe, PgConnection, PgPool,
+    pool::PoolConnection,
     postgres::{PgArguments, PgRow},
     query::Query,
 };
 use tokio::time::{Instant, sleep, timeout};
 
-pub use self::options::PostgresOptions;
 use self::schema::Schema;
+pub use self::{copy::copy_database, options::PostgresOptions};
+pub(crate) use self::{
+    leases::{Holder, Token},
+    member::{Member, NodeId},
+    notify::Listener,
+    requests::{Progress, Taken},
+    watches::{Stamp, ThreadKey},
+    writer::Fence,
+};
 use super::{
     Store,
     database::Database,
@@ -33,12 +49,13 @@ pub(super) struct Postgres {
     /// An app's pool is the app's to close.
     owns_pool: bool,
     schema: Schema,
+    lease: Duration,
     begin: String,
 }
 
 impl Store {
     pub(crate) async fn on_pool(pool: PgPool, options: PostgresOptions) -> Result<Self> {
-        Ok(Self::new(Database::Postgres(Postgres::on_pool(pool, options, false).await?)))
+        Ok(Self::new(Database::Postgres(Postgres::on_pool(pool, options, false).await?.into())))
     }
 }
 
@@ -51,31 +68,48 @@ impl Postgres {
     /// It migrates nothing, so a role that may only select is enough.
     pub(super) async fn open_read_only(url: &str) -> Result<Self> {
         let (pool, options) = options::connect(url).await?;
-        Ok(Self { pool, owns_pool: true, schema: Schema::new(&options.schema), begin: "BEGIN READ ONLY".into() })
+        Ok(Self {
+            pool,
+            owns_pool: true,
+            schema: Schema::new(&options.schema),
+            lease: options.lease,
+            begin: "BEGIN READ ONLY".into(),
+        })
     }
 
     async fn on_pool(pool: PgPool, options: PostgresOptions, owns_pool: bool) -> Result<Self> {
         options.check()?;
+        // An interval cannot hold nanoseconds.
+        let lease = Duration::from_millis(options.lease.as_millis() as u64);
         // The locks of a paused node must not outlast its lease, and no default may acknowledge a commit early.
         let begin = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {};
              SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
-            options.lease.as_millis().max(2000)
+            lease.as_millis().max(2000)
         );
         let schema = Schema::new(&options.schema);
         schema.migrate(&pool).await.map_err(|cause| cannot_open(&pool.connect_options(), &cause))?;
-        Ok(Self { pool, owns_pool, schema, begin })
+        Ok(Self { pool, owns_pool, schema, lease, begin })
     }
 
-    /// A read, which is tried again if its connection has been lost.
     pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<PgRow>> {
+        self.patiently(|| self.shared(&sql)).await
+    }
+
+    /// For a statement that is safe to repeat, should its connection be lost.
+    async fn patiently(&self, query: impl Fn() -> PgQuery<'static>) -> Result<Vec<PgRow>> {
         let give_up = Instant::now() + PATIENCE;
         loop {
-            match self.rows(&self.pool, self.shared(&sql)).await {
+            match self.rows(&self.pool, query()).await {
                 Err(error) if is_transient(&error) && Instant::now() < give_up => sleep(PAUSE).await,
                 rows => return rows.map_err(unavailable),
             }
         }
+    }
+
+    /// For a statement that is about to be run again anyway.
+    async fn once(&self, query: PgQuery<'_>) -> Result<Vec<PgRow>> {
+        self.rows(&self.pool, query).await.map_err(unavailable)
     }
 
     pub(super) async fn transact(&self, statements: &[Sql<'_>]) -> sqlx::Result<()> {
@@ -108,13 +142,14 @@ impl Postgres {
         Ok(())
     }
 
-    /// One try, on a connection that is discarded if it is at fault.
     async fn rows(&self, pool: &PgPool, query: PgQuery<'_>) -> sqlx::Result<Vec<PgRow>> {
+        self.rows_within(SILENCE, pool, query).await
+    }
+
+    async fn rows_within(&self, limit: Duration, pool: &PgPool, query: PgQuery<'_>) -> sqlx::Result<Vec<PgRow>> {
         let mut connection = pool.acquire().await?;
-        let rows = unless_silent(query.fetch_all(&mut *connection)).await;
-        if rows.as_ref().is_err_and(is_transient) {
-            drop(connection.detach());
-        }
+        let rows = within(limit, query.fetch_all(&mut *connection)).await;
+        discard_if_faulty(connection, &rows);
         rows
     }
 
@@ -139,7 +174,18 @@ fn storable(text: &str) -> Cow<'_, str> {
 }
 
 async fn unless_silent<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-    timeout(SILENCE, work).await.unwrap_or_else(|elapsed| Err(sqlx::Error::Io(elapsed.into())))
+    within(SILENCE, work).await
+}
+
+async fn within<T>(limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    timeout(limit, work).await.unwrap_or_else(|elapsed| Err(sqlx::Error::Io(elapsed.into())))
+}
+
+/// The pool would keep a connection to a demoted primary, and would wait on one that has been cut off.
+fn discard_if_faulty<T>(connection: PoolConnection<sqlx::Postgres>, outcome: &sqlx::Result<T>) {
+    if outcome.as_ref().is_err_and(is_transient) {
+        drop(connection.detach());
+    }
 }
 
 /// Whether the fault is the connection's or the moment's, and not the statement's.

@@ -2,7 +2,13 @@
 
 use sqlx::{AssertSqlSafe, Executor, PgPool, migrate::MigrateError};
 
-use crate::store::database::{MIGRATIONS, migrator};
+use crate::store::database::{MIGRATIONS, Script, migrator};
+
+const CLUSTER: [Script; 1] = [(1001, "cluster", include_str!("../migrations/1001_cluster.sql"))];
+
+fn scripts() -> impl Iterator<Item = Script> {
+    MIGRATIONS.into_iter().chain(CLUSTER)
+}
 
 pub(super) struct Schema {
     /// Quoted.
@@ -12,8 +18,12 @@ pub(super) struct Schema {
 
 impl Schema {
     pub(super) fn new(name: &str) -> Self {
-        let texts = MIGRATIONS.iter().map(|(_, text)| *text);
+        let texts = scripts().map(|(.., text)| text);
         Self { name: format!("\"{name}\""), tables: texts.flat_map(tables_in).collect() }
+    }
+
+    pub(super) fn has(&self, table: &str) -> bool {
+        self.tables.contains(&table)
     }
 
     /// Puts the schema before each word that names a table. No column or alias may be named as a table is.
@@ -21,7 +31,7 @@ impl Schema {
         let mut qualified = String::with_capacity(sql.len() + 64);
         let mut quoted = false;
         for piece in sql.split_inclusive(|it| !is_in_word(it)) {
-            if !quoted && self.tables.contains(&piece.trim_end_matches(|it| !is_in_word(it))) {
+            if !quoted && self.has(piece.trim_end_matches(|it| !is_in_word(it))) {
                 qualified.extend([&*self.name, "."]);
             }
             qualified.push_str(piece);
@@ -47,8 +57,9 @@ impl Schema {
         transaction.execute(AssertSqlSafe(enter)).await?;
 
         // Keys sort by their bytes, as SQLite's do.
-        let mut migrator =
-            migrator(|text| text.replace("{serial}", "BIGSERIAL PRIMARY KEY").replace(" TEXT", " TEXT COLLATE \"C\""));
+        let mut migrator = migrator(scripts(), |text| {
+            text.replace("{serial}", "BIGSERIAL PRIMARY KEY").replace(" TEXT", " TEXT COLLATE \"C\"")
+        });
         migrator.set_locking(false).dangerous_set_table_name("subthread_migrations");
         match migrator.run_direct(None, &mut *transaction, false).await {
             Err(MigrateError::VersionMissing(_)) => Err("a newer version of Subthread wrote it".into()),
