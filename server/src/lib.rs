@@ -46,6 +46,9 @@ mod manual {
     mod models {}
     #[doc = include_str!("../../docs/admin.md")]
     mod admin {}
+    #[cfg(feature = "postgres")]
+    #[doc = include_str!("../../docs/deployment.md")]
+    mod deployment {}
     #[cfg(all(feature = "otel", feature = "prometheus"))]
     #[doc = include_str!("../../docs/observability.md")]
     mod observability {}

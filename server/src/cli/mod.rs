@@ -2,6 +2,7 @@
 
 mod check;
 mod contract;
+mod db;
 mod init;
 mod logging;
 mod options;
@@ -34,6 +35,9 @@ enum Command {
     Serve(serve::Serve),
     /// Report every mistake in a config
     Check(check::Check),
+    /// Manage the database
+    #[command(subcommand)]
+    Db(db::Db),
     /// Print the config's JSON Schema, for editors
     Schema,
     /// Print a config's contract as JSON, which `npx subthread types` turns into TypeScript
@@ -75,6 +79,7 @@ pub async fn main() -> ExitCode {
         Command::Run(run) => run.run().await,
         Command::Serve(serve) => serve.run().await,
         Command::Check(check) => check.run().await,
+        Command::Db(db) => db.run().await,
         Command::Schema => schema::run(),
         Command::Contract(contract) => contract.run().await,
     };
