@@ -64,7 +64,13 @@ impl AgentClient {
     }
 
     pub(super) fn definition(&self) -> Result<&Arc<AgentDef>> {
-        Ok(self.client.node.registry.registered(&self.name)?.0)
+        let node = &self.client.node;
+        #[cfg(feature = "postgres")]
+        if node.registry.agent(&self.name).is_err() && node.cluster.as_ref().is_some_and(|it| it.has_agent(&self.name))
+        {
+            return Err(Error::new(ErrorCode::Unavailable, "This server does not have the agent yet. Try again."));
+        }
+        Ok(node.registry.registered(&self.name)?.0)
     }
 
     pub(super) fn check_identity(&self) -> Result<()> {

@@ -28,6 +28,8 @@ pub(super) struct Cluster {
     post: Post,
     /// Fires, and is replaced, when the node finds that it was taken for dead.
     term: Mutex<CancellationToken>,
+    /// Those of every node that was taking work at the last heartbeat.
+    agents: Mutex<Vec<String>>,
     /// Forwarded requests, by id.
     awaited: Mutex<HashMap<String, oneshot::Sender<Result<Reply>>>>,
     /// Keeps the removal of an old watch from undoing a new one on the same thread.
@@ -41,8 +43,8 @@ impl Cluster {
         let (member, chores, left) = (Arc::new(member), TaskTracker::new(), CancellationToken::new());
         let (post, sending) = Post::open(member.clone(), left.clone());
         chores.spawn(sending);
-        let (term, awaited, watch_rows) = Default::default();
-        Arc::new(Self { member, post, term, awaited, watch_rows, chores, left })
+        let (term, agents, awaited, watch_rows) = Default::default();
+        Arc::new(Self { member, post, term, agents, awaited, watch_rows, chores, left })
     }
 
     /// Joins, and from then on takes up the trees that have no owner.
@@ -54,6 +56,11 @@ impl Cluster {
             tokio::join!(cluster.keep_up(&node), cluster.listen(&node, listener), cluster.poll(&node))
         }));
         Ok(())
+    }
+
+    /// Whether any node has an agent, as a newer one may during a deploy.
+    pub(super) fn has_agent(&self, name: &str) -> bool {
+        self.agents.lock().iter().any(|agent| agent == name)
     }
 
     /// For when every owner has ended.

@@ -47,7 +47,8 @@ impl Cluster {
     }
 
     async fn renew(&self, accepting: bool) -> Result<()> {
-        if self.member.renew(accepting).await? {
+        if let Some(agents) = self.member.renew(accepting).await? {
+            *self.agents.lock() = agents;
             return Ok(());
         }
         tracing::warn!("this node was silent for longer than its lease, so it drops its trees and joins again");

@@ -52,13 +52,16 @@ impl Member {
         self.db.rows(&self.reserved, query).await.map(drop).map_err(unavailable)
     }
 
-    /// Renews every lease of this node. False means that it was taken for dead, and holds none.
-    pub(crate) async fn renew(&self, accepting: bool) -> Result<bool> {
-        let sql = "UPDATE cluster_nodes SET expires_at = now() + $2, accepting = $3 WHERE id = $1 RETURNING 1";
+    /// Renews every lease of this node, and returns the cluster's agents. None means that it was taken for dead.
+    pub(crate) async fn renew(&self, accepting: bool) -> Result<Option<Vec<String>>> {
+        let sql = "
+            UPDATE cluster_nodes SET expires_at = now() + $2, accepting = $3 WHERE id = $1
+            RETURNING ARRAY(SELECT DISTINCT unnest(string_to_array(peer.agents, ',')) FROM cluster_nodes AS peer WHERE peer.accepting)";
         let query = self.db.query(sql).bind(&*self.id).bind(self.lease()).bind(accepting);
         // There must be time to try another connection before the lease ends.
         let limit = (self.lease() / 2).max(Duration::from_secs(1));
-        Ok(!self.db.rows_within(limit, &self.reserved, query).await.map_err(unavailable)?.is_empty())
+        let rows = self.db.rows_within(limit, &self.reserved, query).await.map_err(unavailable)?;
+        Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
     /// Ends the leases of silent nodes, unless Postgres has only just started. It waits for any commit of theirs.

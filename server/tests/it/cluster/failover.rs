@@ -5,7 +5,7 @@ use subthread::{
     testing::{Gate, Reply, ScriptedModel, StubTool},
 };
 
-use super::{Database, app_of, halting_app, paying_app};
+use super::{Database, app_of, eventually, halting_app, paying_app};
 use crate::support::*;
 
 #[tokio::test]
@@ -101,13 +101,14 @@ async fn a_node_leaves_a_tree_to_one_that_has_its_agent_and_fails_it_only_when_n
     let run = billing(&first).send("Go").await.unwrap();
     gate.reached().await;
 
+    eventually(async || billing(&eager).state().await.unwrap_err().code == ErrorCode::Unavailable).await;
     first.halt().await;
     gate.reached_by(2).await;
     assert_eq!(billing(&second).run(run.id()).state().await.unwrap().run.status, RunStatus::Running);
 
     second.halt().await;
     database.until_count("runs WHERE status = 'failed'", 1).await;
-    eager.shutdown().await;
+    eventually(async || billing(&eager).state().await.unwrap_err().code == ErrorCode::AgentNotFound).await;
     let failed = billing(&database.node(&new).await).run(run.id()).state().await.unwrap();
     assert_eq!(failed.run.error.unwrap().code, ErrorCode::DefinitionMissing);
 }
