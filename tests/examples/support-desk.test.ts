@@ -45,6 +45,18 @@ describeInBrowser("the support desk, with no key", (open) => {
     expect(await cardHeader(page, "Search our policies").textContent()).toMatch(/Background.*Done/);
   });
 
+  test("a question is still answered when background news arrives in the middle of it", async () => {
+    const page = await open(example.url);
+    await button(page, /in the background$/).click();
+    await page.getByRole("article").getByText("That is under way").waitFor();
+    await send(page, "Refund order 1043");
+    await cardHeader(page, "Search our policies").getByText("Done").waitFor();
+    await button(page, "Approve").click();
+    for (const text of ["We have refunded $214.50", "Shipping to Canada takes"]) {
+      await page.locator("[data-role=assistant] p:not(.st-card *)").getByText(text).waitFor();
+    }
+  });
+
   test("billing's refund is approved at the root, after a reload and with a lower amount", async () => {
     const page = await open(example.url);
     await button(page, /^Refund order 1042/).click();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use subthread::{
-    model::{Call, Request},
+    model::{Call, Request, Turn},
     testing::{Reply, ScriptedModel},
 };
 
@@ -19,24 +19,33 @@ pub(crate) const NAME: &str = "offline";
 
 pub(crate) fn model() -> ScriptedModel {
     let reply = |request: &Request| {
-        let (text, results) = (request.last_user_text(), request.last_results());
-        let reply = match request.origin.agent.as_str() {
-            "researcher" => researcher(text, results.first()),
-            "reviewer" => reviewer(text, results),
-            "billing" => billing(text, results.first()),
-            _ => results.first().map_or_else(|| route(text), relay),
+        let (task, results) = (request.last_user_text(), request.last_results());
+        // Milliseconds a word: slow enough to open a card while its child works.
+        let (reply, pace) = match request.origin.agent.as_str() {
+            "researcher" => (researcher(task, results.first()), 90),
+            "reviewer" => (reviewer(task, results), 60),
+            "billing" => (billing(task, results.first()), 60),
+            _ => (support(&request.turns), 25),
         };
-        // About as fast as a hosted model, so that there is something to watch.
-        reply.paced(Duration::from_millis(35))
+        reply.paced(Duration::from_millis(pace))
     };
     ScriptedModel::new(reply).named(NAME).without_recording()
 }
 
+/// News from the background can arrive in the middle of a turn, so it is added to whatever step was due.
+fn support(turns: &[Turn]) -> Reply {
+    match turns {
+        [earlier @ .., Turn::User { text, .. }] => match text.split_once("<notification>") {
+            Some((_, news)) => support(earlier).and_text(format!("\n{}", news.replace("</notification>", ""))),
+            None => route(text),
+        },
+        [.., Turn::Assistant { calls, .. }] => calls.first().map_or_else(Reply::empty, relay),
+        [] => Reply::empty(),
+    }
+}
+
 /// The support agent's first step.
 fn route(message: &str) -> Reply {
-    if let Some((_, news)) = message.split_once("<notification>") {
-        return Reply::text(news.replace("</notification>", "").trim());
-    }
     if let Some(order) = order_in(message) {
         let task = json!({ "agent": "billing", "task": message, "description": format!("Handle order {order}") });
         return Reply::text("I'll pass that to billing.").and_call("subagent", task);
@@ -51,7 +60,7 @@ fn route(message: &str) -> Reply {
 /// The support agent's step after a child has answered.
 fn relay(call: &Call) -> Reply {
     if call.result.is_error {
-        return Reply::text("That was cut short, so I have no answer yet. Ask again, and I'll start over.");
+        return Reply::text("That was cut short, so I have no answer to it.");
     }
     let result: Value = output_of(call).unwrap_or_default();
     let text = result["text"].as_str().unwrap_or_default();
@@ -61,11 +70,10 @@ fn relay(call: &Call) -> Reply {
             Reply::call("subagent", json!({ "agent": "reviewer", "task": text, "description": "Check the findings" }))
         }
         Some("reviewer") if result["output"]["approved"] == true => {
-            Reply::text(call.input["task"].as_str().unwrap_or_default())
+            let draft = call.input["task"].as_str().unwrap_or_default();
+            Reply::text(claims(draft).map(|[_, _, quote]| quote).collect::<Vec<_>>().join("\n\n"))
         }
-        Some("reviewer") => {
-            Reply::text("Our reviewer could not confirm those findings, so please do not rely on them.")
-        }
+        Some("reviewer") => Reply::text("Our reviewer could not confirm those findings."),
         _ => Reply::text(text),
     }
 }
@@ -78,19 +86,19 @@ fn researcher(task: &str, search: Option<&Call>) -> Reply {
     if hits.is_empty() {
         return Reply::text("Our policies say nothing about that. They cover returns, refunds, shipping and warranty.");
     }
-    let claims = hits.iter().take(2).map(|hit| format!("\n- **{}.** {} (`{}`)", hit.heading, hit.text, hit.file));
-    Reply::text(format!("Here is what our policies say:\n{}", claims.collect::<String>()))
+    let claims = hits.iter().take(2).map(|hit| format!("{} ({}): “{}”", hit.heading, hit.file, hit.text));
+    Reply::text(claims.collect::<Vec<_>>().join("\n\n"))
 }
 
 fn reviewer(draft: &str, documents: &[Call]) -> Reply {
     if documents.is_empty() {
-        let mut files: Vec<_> = claims(draft).map(|[_, _, file]| file).collect();
+        let mut files: Vec<_> = claims(draft).map(|[_, file, _]| file).collect();
         files.dedup();
         let opening = Reply::text("Reading each cited document, to compare it with the draft.");
         return files.into_iter().fold(opening, |reply, file| reply.and_call("readDocument", json!({ "file": file })));
     }
     let mut verdict = Verdict { approved: true, notes: Vec::new() };
-    for [heading, quote, file] in claims(draft) {
+    for [heading, file, quote] in claims(draft) {
         let holds = documents.iter().any(|it| it.input["file"] == file && it.result.content.contains(quote));
         verdict.approved &= holds;
         verdict.notes.push(format!("“{heading}” {} {file}.", if holds { "matches" } else { "is not in" }));
@@ -113,12 +121,12 @@ fn billing(task: &str, last: Option<&Call>) -> Reply {
     }
 }
 
-/// The heading, quote and file of each finding, as `researcher` writes them.
+/// The heading, file and quote of each finding, as `researcher` writes them.
 fn claims(draft: &str) -> impl Iterator<Item = [&str; 3]> {
     draft.lines().filter_map(|line| {
-        let (heading, rest) = line.strip_prefix("- **")?.split_once(".** ")?;
-        let (quote, file) = rest.strip_suffix("`)")?.rsplit_once(" (`")?;
-        Some([heading, quote, file])
+        let (source, quote) = line.strip_suffix('”')?.split_once("): “")?;
+        let (heading, file) = source.rsplit_once(" (")?;
+        Some([heading, file, quote])
     })
 }
 
