@@ -1,9 +1,9 @@
 // @vitest-environment happy-dom
-import { cleanup, configure, fireEvent, render, screen, waitFor } from "@testing-library/react";
+import { act, cleanup, configure, fireEvent, render, screen, waitFor } from "@testing-library/react";
 import type { Window } from "happy-dom";
 import { Profiler, type ReactNode, StrictMode, useState } from "react";
 import { renderToString } from "react-dom/server";
-import { type SubagentData, ThreadAgentMismatchError } from "subthread";
+import { type SubagentData, ThreadAgentMismatchError, ThreadBusyError, textOf } from "subthread";
 import {
   createSubthreadReact,
   isToolPart,
@@ -182,6 +182,63 @@ test("a slow client tool starts in one thread; the user opens another; its resul
   finish({ name: "late.pdf" });
   expect((await run.wait()).text).toContain("late.pdf");
   expect([chat.messages, clientTools.pickFile.mock.calls.length]).toEqual([[], 1]);
+});
+
+test("a send shows at once, queues behind a busy run, and leaves if it is refused", async () => {
+  const session = connect(server);
+  const { pause, open } = session.gate();
+  render(page(session));
+  await chat.send(script([pause, say("Done")]));
+  act(() => void chat.send("Next"));
+  expect(chat.messages.at(-1)).toMatchObject({ optimistic: true, parts: [{ text: "Next" }] });
+  await waitFor(() => expect(chat.messages.at(-1)?.queued).toBe(true));
+
+  await expect(chat.send({ text: "Refused", whenBusy: "reject" })).rejects.toBeInstanceOf(ThreadBusyError);
+  await waitFor(() => expect(chat.error).toBeInstanceOf(ThreadBusyError));
+  await open();
+  await screen.findByText("You said: Next");
+  expect(chat.messages.map(textOf).slice(1)).toEqual(["Done", "Next", "You said: Next"]);
+});
+
+test("the list takes up another tab's thread on focus, and a rename and a delete at once", async () => {
+  const session = connect(server);
+  render(page(session));
+  await chat.send("Mine");
+  await screen.findByText("Mine (idle)");
+  await (await session.anotherTab().client.thread().send("Theirs")).wait();
+  fireEvent.focus(window);
+  await screen.findByText("Theirs (idle),Mine (idle)");
+  await chat.rename("Renamed");
+  await screen.findByText(/Renamed \(idle\)/);
+  await chat.delete();
+  await screen.findByText("Theirs (idle)");
+});
+
+test("regenerate, a trigger and a command go through the hook, and a read-only provider refuses them", async () => {
+  const session = connect(server);
+  const view = render(page(session));
+  await (await chat.send("Hello")).wait();
+  const { runId } = await chat.regenerate();
+  await waitFor(() => expect(chat.messages).toMatchObject([{ role: "user" }, { role: "assistant", runId }]));
+  await chat.trigger({ notification: "Shipped", hidden: false });
+  await screen.findByText("Shipped");
+  expect((await chat.command("escalate", { reason: "Late" })).threadId).toBe(session.thread.threadId);
+
+  view.rerender(page(session, { readOnly: true }));
+  await expect(chat.send("No")).rejects.toThrow(/read.?only/i);
+  expect((await session.thread.refresh()).runs).toHaveLength(3);
+});
+
+test("loadOlder draws the page before", async () => {
+  const session = connect(server);
+  await session.thread.send("Oldest");
+  const runs = await Promise.all(Array.from({ length: 50 }, () => session.thread.send("Later")));
+  await Promise.all(runs.map((run) => run.wait()));
+  render(page(session));
+  await waitFor(() => expect(chat.hasOlder).toBe(true));
+  await chat.loadOlder();
+  await waitFor(() => expect([chat.hasOlder, chat.messages.length]).toEqual([false, 102]));
+  screen.getByText("Oldest");
 });
 
 test("a refused token and another agent's thread are shown as the error", async () => {
