@@ -48,10 +48,10 @@ export function watch<C extends AgentContract>(thread: ThreadClient<C>) {
   return {
     states,
     /** Waits until the latest state gives something, and returns that. */
-    async until<T>(find: (state: ThreadState<C>) => T): Promise<NonNullable<T>> {
+    async until<T>(find: (state: ThreadState<C>) => T): Promise<Exclude<NonNullable<T>, false>> {
       let found: T | undefined;
       await expect.poll(() => (found = states.slice(-1).map(find)[0]), { message: `${find}` }).toBeTruthy();
-      return found as NonNullable<T>;
+      return found as Exclude<NonNullable<T>, false>;
     },
     /** Waits until the watcher holds exactly what is stored. */
     converged: () => vi.waitFor(async () => expect(states.at(-1)).toEqual(await thread.refresh()), 20_000),
