@@ -44,6 +44,15 @@ mod manual {
     mod agents {}
     #[doc = include_str!("../../docs/models.md")]
     mod models {}
+    #[cfg(feature = "jwt")]
+    #[doc = include_str!("../../docs/auth.md")]
+    mod auth {}
+    #[cfg(feature = "config")]
+    #[doc = include_str!("../../docs/config.md")]
+    mod config {}
+    #[cfg(feature = "mcp")]
+    #[doc = include_str!("../../docs/mcp.md")]
+    mod mcp {}
     #[doc = include_str!("../../docs/admin.md")]
     mod admin {}
     #[cfg(feature = "postgres")]

@@ -47,7 +47,6 @@ test.for<[string, string, string]>([
     '2: agents.a.permission_mode: "readonly" is not known. Did you mean `read-only`?',
   ],
   ["bad TOML", '[agents.a]\ninstructions = "x', "2: This is not valid TOML"],
-  ["a Windows path in double quotes", '[agents.a]\ninstructions_file = "docs\\prompt.md"', "2: This is not valid TOML"],
   [
     "an unknown child",
     `[agents.a]\ntools = ["subagent"]\n[agents.reseacher]${roster()}`,
@@ -123,11 +122,22 @@ test("every mistake is reported at once, in the file's order", async () => {
   expect(stderr.match(/^subthread.toml:\d+/gm)).toEqual([2, 4, 9].map((line) => `subthread.toml:${line}`));
 });
 
-test("a key pasted in place of its variable's name is not echoed", async () => {
-  const { stderr } = await check(`[agents.a]\n${MODEL}api_key_env = "sk-proj-123456"`);
-  expect(stderr).toContain("This must be the name of an environment variable");
-  expect(stderr).not.toContain("123456");
+test.for([
+  ['instructions_file = "docs\\prompt.md"', "single quotes"],
+  ["instructions = “Help.”", "curly quotes"],
+  ['instructions\u00a0= "Help."', "invisible space"],
+])("the malformed line %s is given its mend", async ([line, mend]) => {
+  expect((await check(`[agents.a]\n${line}\n${MODEL}`)).stderr).toMatch(new RegExp(`^subthread.toml:2: .*${mend}`));
 });
+
+test.for(["sk-proj-123456", "AIzaSyMadeUpForThisTest123456"])(
+  "%s in place of a variable's name is not echoed",
+  async (key) => {
+    const { stderr } = await check(`[agents.a]\n${MODEL}api_key_env = "${key}"`);
+    expect(stderr).toContain("This must be the name of an environment variable");
+    expect(stderr).not.toContain("123456");
+  },
+);
 
 test("serve refuses what check does, and a missing file says how to get one", async () => {
   const cwd = await folderWith({ "bad.toml": "[agents.a]\nx = 1" });

@@ -1,4 +1,4 @@
-import { chmod, mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { chmod, cp, mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -24,6 +24,16 @@ test("the native program is found on the PATH, past a package manager's script o
     code: 1,
     stderr: expect.stringContaining(`Install @subthread/cli-${process.platform}-${process.arch}`),
   });
+});
+
+test("the platform's package needs no PATH", async () => {
+  const cwd = await folderWith({ "package.json": '{"type":"module"}' });
+  const platform = join(cwd, `node_modules/@subthread/cli-${process.platform}-${process.arch}`);
+  await cp(dirname(launcher), join(cwd, "bin"), { recursive: true });
+  await mkdir(platform, { recursive: true });
+  await symlink(program("subthread"), join(platform, "subthread"));
+  const running = start(["bin/subthread.js", "--version"], { command: process.execPath, cwd, env: { PATH: "" } });
+  expect(await running.exit).toEqual(await subthread(["--version"]));
 });
 
 test("SIGTERM reaches the server", async () => {

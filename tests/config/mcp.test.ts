@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { defaultModel, folderWith, subthread } from "../harness/command.js";
 import { listenRaw } from "../harness/http.js";
 import { call, script } from "../harness/script.js";
@@ -50,7 +50,7 @@ test("allowed tools are offered and answered over stdio, by a program that is no
 
   const thread = server.client().agent("support").thread();
   const run = await thread.send(echo);
-  await thread.approve(await watch(thread).until((it) => it.pendingActions[0]));
+  await thread.approve(await vi.waitUntil(async () => (await thread.refresh()).pendingActions[0], 20_000));
   expect((await run.wait()).text).toBe("Results: Echo: hi");
 
   const pid = await pidIn(server.folder);

@@ -65,9 +65,12 @@ impl DataType {
         let options = jsonschema::options().offline().with_pattern_options(jsonschema::PatternOptions::regex());
         let validator =
             options.build(&schema).map_err(|error| brief(format!("it is not a usable JSON Schema: {error}")))?;
-        let check = move |value: &Value| match validator.validate(value) {
-            Err(_) if value.is_null() && validator.is_valid(&json!({})) => Ok(()),
-            result => result.map_err(|error| problem(error.instance_path().as_str().trim_start_matches('/'), &error)),
+        let (empty, takes_object) = (json!({}), schema["type"] == "object");
+        let check = move |value: &Value| {
+            // Null means that nothing was given, and as `{}` it is told which fields are missing.
+            let value = if value.is_null() && (takes_object || validator.is_valid(&empty)) { &empty } else { value };
+            let result = validator.validate(value);
+            result.map_err(|error| problem(error.instance_path().as_str().trim_start_matches('/'), &error))
         };
         Ok(Self { shape: Shape::Schema(Arc::new(schema.clone())), schema, check: Some(Arc::new(check)) })
     }

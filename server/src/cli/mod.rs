@@ -13,13 +13,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use crate::{Error, config::Problems};
 
 /// Runs LLM agents that delegate to subagents.
 #[derive(Parser)]
-#[command(name = "subthread", version, after_help = "`npx subthread types` writes a config's TypeScript types.")]
+#[command(name = "subthread", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,11 +38,28 @@ enum Command {
     /// Manage the database
     #[command(subcommand)]
     Db(db::Db),
+    /// Write a config's TypeScript types (through npx)
+    Types(InNode),
+    /// Open the admin console (through npx)
+    Console(InNode),
     /// Print the config's JSON Schema, for editors
     Schema,
     /// Print a config's contract as JSON, which `npx subthread types` turns into TypeScript
     #[command(hide = true)]
     Contract(contract::Contract),
+}
+
+// A subcommand that the npm package runs itself. It is listed here so that one help names them all.
+#[derive(Args)]
+struct InNode {
+    #[arg(hide = true, allow_hyphen_values = true)]
+    _arguments: Vec<String>,
+}
+
+impl InNode {
+    fn failure(name: &str) -> Failure {
+        Failure(format!("error: This command is in the npm package. Run `npx subthread {name}`."))
+    }
 }
 
 /// Why a subcommand failed, in words for its user, who may see internal text too.
@@ -80,6 +97,8 @@ pub async fn main() -> ExitCode {
         Command::Serve(serve) => serve.run().await,
         Command::Check(check) => check.run().await,
         Command::Db(db) => db.run().await,
+        Command::Types(_) => Err(InNode::failure("types")),
+        Command::Console(_) => Err(InNode::failure("console")),
         Command::Schema => schema::run(),
         Command::Contract(contract) => contract.run().await,
     };

@@ -27,7 +27,10 @@ impl Serve {
         // First, so that a server that cannot listen resumes no work.
         let listener = auth.listen(&self.listen).await?;
         let runtime = Runtime::open(app, &self.database.url).await?;
-        terminal::print(format_args!("Listening on http://{}", listener.local_addr()?))?;
-        Ok(runtime.serve(listener, runtime.router(auth)).await?)
+        let address = listener.local_addr()?;
+        // In this order, so that SIGTERM is already handled when whoever reads the line sends one.
+        let announce = async { Ok(terminal::print(format_args!("Listening on http://{address}"))?) };
+        tokio::try_join!(biased; runtime.serve(listener, runtime.router(auth)), announce)?;
+        Ok(())
     }
 }

@@ -47,7 +47,7 @@ impl Builder<'_> {
         let at = Key::new("auth");
         let mistake = match (&keys.jwt_secret_env, &keys.jwks_url, keys.issuer.as_ref().zip(keys.audience.as_ref())) {
             (Some(variable), None, _) => {
-                let secret = self.env(&at.join("jwt_secret_env"), variable)?;
+                let secret = self.exact_env(&at.join("jwt_secret_env"), variable)?;
                 let jwt = self.accept(&at.join("jwt_secret_env"), Jwt::secret(secret))?;
                 return Some(jwt.apply(keys.issuer.as_ref(), Jwt::issuer).apply(keys.audience.as_ref(), Jwt::audience));
             }

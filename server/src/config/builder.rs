@@ -106,25 +106,20 @@ impl<'a> Builder<'a> {
         found
     }
 
-    /// The value of the environment variable that a key names.
+    /// The value of the environment variable that a key names, less any space around it.
     pub(super) fn env(&mut self, at: &Key, name: &str) -> Option<String> {
-        let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        let values = std::env::var(name).ok().into_iter().chain(self.dotenv.get(name).cloned());
-        let value = values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty());
-        match &value {
-            // It is not quoted, since it may be the secret itself.
-            None if !is_name || name.starts_with("whsec_") => {
-                self.report(
-                    at,
-                    "This must be the name of an environment variable, such as \"API_KEY\", not its value.",
-                );
-            }
-            None if self.purpose == Purpose::Serve => self.report(
-                at,
-                format!("The environment variable {name} is not set. Export it, or add it to .env beside this file."),
-            ),
-            _ => {}
+        self.exact_env(at, name).map(|value| value.trim().to_owned())
+    }
+
+    /// As [`Self::env`], for a value of which every byte counts.
+    pub(super) fn exact_env(&mut self, at: &Key, name: &str) -> Option<String> {
+        let mut values = std::env::var(name).ok().into_iter().chain(self.dotenv.get(name).cloned());
+        let value = values.find(|value| !value.trim().is_empty());
+        if value.is_none() && may_be_secret(name) {
+            self.report(at, "This must be the name of an environment variable that is set, and not its value.");
+        } else if value.is_none() && self.purpose == Purpose::Serve {
+            let mend = "Export it, or add it to .env beside this file";
+            self.report(at, format!("The environment variable {name} is not set. {mend}."));
         }
         value
     }
@@ -155,4 +150,10 @@ impl<'a> Builder<'a> {
             .ok()?;
         Some(schema)
     }
+}
+
+/// Whether a key that should name a variable looks like the secret itself, which must not be echoed.
+fn may_be_secret(name: &str) -> bool {
+    let is_word = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    !is_word || (name.len() >= 24 && name.contains(char::is_lowercase))
 }

@@ -60,12 +60,9 @@ impl Document {
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_of = |offset: usize| 1 + line_ends.partition_point(|end| *end < offset);
         let malformed = |error: toml::de::Error| {
-            let mend = match error.message().contains("escape") || error.message().contains("unicode") {
-                true => " Put text with backslashes, such as a Windows path, in 'single quotes'.",
-                false => "",
-            };
-            let message = format!("This is not valid TOML: {}.{mend}", error.message());
-            problem(error.span().map(|span| line_of(span.start)), message)
+            let line = error.span().map(|span| line_of(span.start));
+            let mend = likely_mend(line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default());
+            problem(line, format!("This is not valid TOML: {}.{mend}", error.message()))
         };
         let table = toml::de::DeTable::parse(&text).map_err(malformed)?;
         let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
@@ -109,6 +106,17 @@ pub(super) fn read_text(path: &Path) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(&bytes) {
         (_, _, true) => Err(io::Error::other("it is not Unicode text. Save it as UTF-8")),
         (text, _, false) => Ok(text.replace("\r\n", "\n")),
+    }
+}
+
+/// For the causes of a malformed line that are hard to see.
+fn likely_mend(line: &str) -> &'static str {
+    if line.contains(['\u{a0}', '\u{200b}', '“', '”', '‘', '’']) {
+        " The line has curly quotes or an invisible space, as pasted text may. Type it again."
+    } else if line.contains('\\') {
+        " Put text with backslashes, such as a Windows path, in 'single quotes'."
+    } else {
+        ""
     }
 }
 

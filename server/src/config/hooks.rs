@@ -107,19 +107,21 @@ impl Builder<'_> {
 
 impl Hooks {
     /// The reply is `{value}`. Anything else fails the hook, so that a wrong URL never reads as consent.
-    async fn ask<T: DeserializeOwned>(&self, hook: impl Serialize, subject: &str, mut body: Value) -> Result<T> {
-        let hook = serde_json::to_value(hook)?;
-        let id = format!("{subject}_{}", hook.as_str().unwrap_or_default());
-        body["type"] = hook;
+    async fn ask<T: DeserializeOwned>(&self, hook: impl Serialize, mut body: Value) -> Result<T> {
+        // A call is asked about again when a person edits it, so its id would not tell two questions apart.
+        let id = format!("hook_{}", uuid::Uuid::now_v7().simple());
+        body["type"] = json!(hook);
+        let hook = &body["type"];
         let reply = backend::call(&self.0, &id, &body).await?;
         let value = serde_json::from_str::<Value>(&reply).ok().and_then(|mut it| it.get_mut("value").map(Value::take));
-        let value = value.ok_or_else(|| Error::private(format!("the reply to hook {id} is not {{\"value\": ...}}")))?;
+        let value =
+            value.ok_or_else(|| Error::private(format!("the reply to hook {hook} is not {{\"value\": ...}}")))?;
         serde_json::from_value(value)
-            .map_err(|error| Error::private(format!("the reply to hook {id} is wrong: {error}")))
+            .map_err(|error| Error::private(format!("the reply to hook {hook} is wrong: {error}")))
     }
 
     async fn before_tool_call(self, call: ToolCall) -> Result<ToolDecision> {
-        Ok(match self.ask(AgentHook::BeforeToolCall, &call.id, describe_call(&call)).await? {
+        Ok(match self.ask(AgentHook::BeforeToolCall, describe_call(&call)).await? {
             None => ToolDecision::Allow,
             Some(Verdict::Input(input)) => ToolDecision::Rewrite(input),
             Some(Verdict::Deny(reason)) => ToolDecision::Deny(reason),
@@ -132,7 +134,7 @@ impl Hooks {
             Ok(output) => body["output"] = output.clone(),
             Err(error) => body["error"] = json!(error.info()),
         }
-        match self.ask(AgentHook::AfterToolResult, &call.id, body).await? {
+        match self.ask(AgentHook::AfterToolResult, body).await? {
             None => result,
             Some(Replacement::Output(output)) => Ok(output),
             Some(Replacement::Error(message)) => Err(Error::public(message)),
@@ -143,7 +145,7 @@ impl Hooks {
         let SubagentCall { agent, task, thread_id, description, parent, caller, .. } = call;
         let mut body = json!({ "tool": tool, "agent": agent, "task": task, "parent": parent, "caller": caller });
         add_present(&mut body, [("threadId", json!(thread_id)), ("description", json!(description))]);
-        self.ask(hook, &parent.tool_call_id, body).await
+        self.ask(hook, body).await
     }
 
     async fn on_complete(self, tool: String, completion: Completion) -> Result<Option<TriggerInput>> {
@@ -156,7 +158,7 @@ impl Hooks {
         let optional =
             [("description", json!(description)), ("output", json!(outcome.output)), ("error", json!(outcome.error))];
         add_present(&mut body, optional);
-        self.ask(RosterHook::OnComplete, &outcome.run_id, body).await
+        self.ask(RosterHook::OnComplete, body).await
     }
 }
 

@@ -52,7 +52,9 @@ pub(super) fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item =
     let known: Vec<String> = known.into_iter().map(|it| it.as_ref().to_owned()).collect();
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(closest) if likeness(closest) > 0.85 => format!("Did you mean `{closest}`?"),
+        Some(closest) if likeness(closest) > 0.85 || strsim::osa_distance(name, closest) == 1 => {
+            format!("Did you mean `{closest}`?")
+        }
         Some(_) => format!("Choose from: {}.", known.join(", ")),
         None => "There are none to choose from.".to_owned(),
     }

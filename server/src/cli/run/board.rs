@@ -65,12 +65,11 @@ impl Board {
         }
     }
 
-    /// Draws what the watches have yet to deliver, and leaves the lines on the screen.
+    /// Draws what the watches have yet to deliver.
     pub(super) async fn finish(&mut self) -> Result<()> {
         while let Some((depth, thread)) = self.threads.pop() {
             self.show(depth, &thread.state().await?);
         }
-        self.lines.values().for_each(|line| line.bar.finish());
         Ok(())
     }
 
@@ -85,13 +84,14 @@ impl Board {
             let bar = self.lines.get(&card.run_id).map_or_else(|| self.new_bar(parent), |line| line.bar.clone());
             let text = format!("{}{}", "  ".repeat(depth), describe(&card));
             if bar.message() != text {
-                if !stderr().is_terminal() {
-                    eprintln!("{text}");
+                let has_settled = card.status != DelegationStatus::Running;
+                if has_settled {
+                    bar.finish_and_clear();
+                }
+                if has_settled || !stderr().is_terminal() {
+                    self.suspend(|| eprintln!("{text}"));
                 }
                 bar.set_message(text);
-            }
-            if card.status != DelegationStatus::Running {
-                bar.finish();
             }
             self.lines.insert(card.run_id.clone(), Line { card, bar });
         }

@@ -36,6 +36,9 @@ impl Jwt {
     /// Accepts tokens signed by HS256 with this secret.
     pub fn secret(secret: impl AsRef<[u8]>) -> Result<Self> {
         let key = DecodingKey::from_secret(secret.as_ref()).map_err(|_| Error::invalid("The JWT secret is empty."))?;
+        if secret.as_ref().len() < 32 {
+            tracing::warn!("the JWT secret is under 32 bytes, so one token may be enough to guess it");
+        }
         Ok(Self { keys: Keys::Secret(key), issuer: None, audience: None })
     }
 
