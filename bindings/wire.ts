@@ -495,7 +495,39 @@ title: string, } | { "kind": "deleted" } | { "kind": "recovered",
 /**
  * How many times since it last made progress.
  */
-resumes: number, } | { "kind": "settled", 
+resumes: number, } | { "kind": "delivered", 
+/**
+ * The delivery.
+ */
+deliveryId: string, 
+/**
+ * Where it went.
+ */
+target: string, } | { "kind": "delivery_failed", 
+/**
+ * The delivery.
+ */
+deliveryId: string, 
+/**
+ * Where it should go.
+ */
+target: string, 
+/**
+ * Why.
+ */
+error: string, 
+/**
+ * Whether that was the last attempt until an admin retries it.
+ */
+parked: boolean, } | { "kind": "delivery_retried", 
+/**
+ * The delivery.
+ */
+deliveryId: string, 
+/**
+ * Where it should go.
+ */
+target: string, } | { "kind": "settled", 
 /**
  * How.
  */
@@ -574,6 +606,118 @@ export type Decision = "approve" | "deny";
  * How a child run stands.
  */
 export type DelegationStatus = "running" | "completed" | "failed" | "cancelled";
+
+/**
+ * One message to one target: a row of the outbox.
+ */
+export type Delivery = { 
+/**
+ * The same on every attempt, so that a receiver can drop a repeat.
+ */
+deliveryId: string, 
+/**
+ * The tenant.
+ */
+scope: Scope, 
+/**
+ * The root of the child's tree.
+ */
+rootThreadId: ThreadId, 
+/**
+ * The thread that delegated.
+ */
+parentThreadId: ThreadId, 
+/**
+ * Where it goes.
+ */
+target: Target, 
+/**
+ * What it says.
+ */
+message: DeliveryMessage, 
+/**
+ * How it stands.
+ */
+status: DeliveryStatus, 
+/**
+ * How many attempts have failed since it was stored, or last retried by an admin.
+ */
+failures: number, 
+/**
+ * How many pieces of a long text have arrived.
+ */
+piecesSent: number, 
+/**
+ * Why the last failed attempt failed.
+ */
+lastError?: string, 
+/**
+ * When the child reported.
+ */
+createdAt: number, 
+/**
+ * When it is next tried, while it is pending.
+ */
+dueAt?: number, };
+
+/**
+ * What the outside is told of a child.
+ */
+export type DeliveryMessage = { 
+/**
+ * The roster key.
+ */
+agent: string, 
+/**
+ * The child's thread.
+ */
+threadId: ThreadId, 
+/**
+ * The child's run.
+ */
+runId: RunId, 
+/**
+ * How it ended.
+ */
+status: DelegationStatus, 
+/**
+ * Its answer, or a short notice of its failure.
+ */
+text: string, 
+/**
+ * Its typed result.
+ */
+output?: JsonValue, 
+/**
+ * Why it failed.
+ */
+errorCode?: ErrorCode, };
+
+/**
+ * Chooses deliveries to list.
+ */
+export type DeliveryQuery = { 
+/**
+ * Only this tenant's.
+ */
+scope?: Scope, 
+/**
+ * Only this tree's.
+ */
+rootThreadId?: ThreadId, 
+/**
+ * Only those that stand so.
+ */
+status?: DeliveryStatus, 
+/**
+ * The `nextCursor` of the page before.
+ */
+cursor?: string, };
+
+/**
+ * How a delivery stands.
+ */
+export type DeliveryStatus = "pending" | "delivered" | "parked";
 
 /**
  * Acknowledges the erasure of a scope.
@@ -1168,6 +1312,23 @@ startedAt: number,
  * When it settled.
  */
 endedAt?: number, };
+
+/**
+ * A place outside the app. It is written `channel`, `channel:chat` or `channel:chat:thread`.
+ */
+export type Target = { 
+/**
+ * The name under which the app has the channel.
+ */
+channel: string, 
+/**
+ * A conversation in it. Absent for the channel's own default.
+ */
+chat?: string, 
+/**
+ * A thread or topic of that conversation.
+ */
+thread?: string, };
 
 /**
  * Names a thread within its scope.

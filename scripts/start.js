@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setUp } from "./setup.js";
 import { root, runOrExit } from "./shell.js";
 
-const examples = ["support-desk", "minimal"];
+const examples = ["support-desk", "minimal", "research-team"];
 const [example = "support-desk"] = process.argv.slice(2);
 if (!examples.includes(example)) {
   console.error(`There is no example named ${example}. Choose from: ${examples.join(", ")}.`);

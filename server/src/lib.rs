@@ -6,6 +6,7 @@ pub mod cli;
 pub mod codegen;
 #[cfg(feature = "config")]
 pub mod config;
+mod delivery;
 mod http;
 #[cfg(feature = "mcp")]
 pub mod mcp;
@@ -18,12 +19,16 @@ mod subagent;
 mod telemetry;
 pub mod testing;
 mod tree;
+#[cfg(feature = "workflow")]
+mod workflow;
 
 pub use agent::*;
+pub use delivery::*;
 pub use http::*;
 pub use protocol::{
     ActionId, Answer, DelegationStatus, Error, ErrorCode, JsonObject, ListQuery, MessageId, Regenerate, Result, RunId,
-    RunStatus, Scope, SendInput, Stop, SubagentResult, ThreadId, ThreadStatus, TriggerInput, Visibility, WhenBusy,
+    RunStatus, Scope, SendInput, Stop, SubagentResult, Target, ThreadId, ThreadStatus, TriggerInput, Visibility,
+    WhenBusy,
 };
 pub use protocol::{AdminRunQuery, AdminThreadQuery, PageQuery, UsageGrouping, UsageQuery};
 pub use runtime::*;
@@ -36,12 +41,23 @@ pub use telemetry::Metrics;
 pub use telemetry::Traces;
 pub use tokio_util::sync::CancellationToken;
 pub use tree::{Child, ChildOutcome, Limits, Mirror, PermissionMode};
+#[cfg(feature = "workflow")]
+pub use workflow::*;
 
 /// The manual's pages, so that their Rust is compiled.
 #[cfg(doctest)]
 mod manual {
     #[doc = include_str!("../../docs/agents.md")]
     mod agents {}
+    #[doc = include_str!("../../docs/delivery.md")]
+    mod delivery {}
+    #[doc = include_str!("../../docs/limits.md")]
+    mod limits {}
+    #[doc = include_str!("../../docs/results.md")]
+    mod results {}
+    #[cfg(feature = "workflow")]
+    #[doc = include_str!("../../docs/workflows.md")]
+    mod workflows {}
     #[doc = include_str!("../../docs/models.md")]
     mod models {}
     #[cfg(feature = "jwt")]

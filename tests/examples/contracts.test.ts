@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { exampleForSuite } from "./example.js";
 
-describe.for(["minimal", "support-desk"])("%s", (name) => {
+describe.for(["minimal", "research-team", "support-desk"])("%s", (name) => {
   const example = exampleForSuite(name);
 
   test("its committed contract is the one that its server writes", async () => {

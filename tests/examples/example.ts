@@ -11,7 +11,7 @@ import { program } from "../harness/program.js";
 
 /** One server for a suite. It sees only the variables that it is given, so never the developer's own key. */
 export function exampleForSuite(name: string, variables: () => Record<string, string> = () => ({})) {
-  const example = { url: "", folder: "" };
+  const example = { url: "", folder: "", lines: [] as string[] };
   let server: ChildProcess | undefined;
 
   beforeAll(async () => {
@@ -20,11 +20,10 @@ export function exampleForSuite(name: string, variables: () => Record<string, st
     const env = { PORT: "0", ...variables() };
     const child = spawn(program(name), { cwd: example.folder, env, stdio: ["ignore", "pipe", "inherit"] });
     server = child;
-    for await (const line of createInterface(child.stdout)) {
-      example.url = line.slice(line.indexOf("http://"));
-      return;
-    }
-    throw new Error(`${name} ended before it listened.`);
+    const output = createInterface(child.stdout).on("line", (line) => example.lines.push(line));
+    const [first] = await Promise.race([once(output, "line"), once(output, "close")]);
+    if (!first) throw new Error(`${name} ended before it listened.`);
+    example.url = first.slice(first.indexOf("http://"));
   });
 
   afterAll(async () => {

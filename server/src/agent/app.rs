@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Agent, AgentDef, Callback, callback, data_type::decode};
+use super::{Agent, AgentDef, Callback, Channel, callback, data_type::decode};
 use crate::{
-    protocol::{Error, ErrorCode, Result, Run, RunId, Scope, ThreadId, ThreadSummary},
+    protocol::{Error, ErrorCode, Result, Run, RunId, Scope, Target, ThreadId, ThreadSummary},
     tree::Limits,
 };
 
 type KeyOf = Arc<dyn Fn(&Value) -> Result<String> + Send + Sync>;
+type OriginOf = Arc<dyn Fn(&Value) -> Result<Option<Target>> + Send + Sync>;
 
 /// The agents that a runtime serves.
 #[derive(Clone, Default)]
@@ -20,6 +22,8 @@ pub struct App {
     /// Each with whether it takes root threads.
     pub(crate) agents: Vec<(Arc<AgentDef>, bool)>,
     pub(crate) limits: Limits,
+    pub(crate) channels: IndexMap<String, Arc<dyn Channel>>,
+    pub(crate) origin: Option<OriginOf>,
     pub(crate) scope_key: Option<KeyOf>,
     pub(crate) user_key: Option<KeyOf>,
     pub(crate) authorize: Option<Callback<(Value, Operation, Option<ThreadSummary>), bool>>,
@@ -94,6 +98,21 @@ impl App {
     /// Replaces the default limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// Adds a way out for the results of background children, under the name that targets call it by.
+    pub fn channel(mut self, name: impl Into<String>, channel: impl Channel) -> Self {
+        self.channels.insert(name.into(), Arc::new(channel));
+        self
+    }
+
+    /// Derives the chat that an identity writes from, which a model addresses as `origin`.
+    pub fn delivery_origin<T: DeserializeOwned>(
+        mut self,
+        origin: impl Fn(T) -> Option<Target> + Send + Sync + 'static,
+    ) -> Self {
+        self.origin = Some(Arc::new(move |identity| read_identity(identity).map(&origin)));
         self
     }
 

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Agents, Host, data_type::decode};
 use crate::{
-    protocol::{Error, Result, RunId, Scope, ThreadId},
+    protocol::{Error, Result, RunId, Scope, Target, ThreadId},
     tree::{PermissionMode, RunFacts},
 };
 
@@ -140,6 +140,11 @@ impl<C: Send + Sync + 'static, D: Serialize> ToolContext<C, D> {
     /// The tenant.
     pub fn scope(&self) -> &Scope {
         &self.env.run.scope
+    }
+
+    /// The chat that the user wrote from, if trusted server code named one.
+    pub fn origin(&self) -> Option<&Target> {
+        self.env.run.facts.caller.origin.as_ref()
     }
 
     /// The name of the agent that called.

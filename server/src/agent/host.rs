@@ -14,6 +14,9 @@ pub(crate) trait Host: Send + Sync {
     fn started(&self) -> &[Child];
     fn start(&self, start: ChildStart) -> BoxFuture<'_, Result<Child>>;
     fn wait<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<ChildOutcome>>;
+    fn set_awaiting(&self, runs: Vec<RunId>, awaiting: bool);
+    fn outcomes_after(&self, seen: usize) -> BoxFuture<'_, Vec<ChildOutcome>>;
+    fn child<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<Child>>;
     fn mark_collected(&self, run: &RunId);
     fn children(&self) -> BoxFuture<'_, Result<Vec<Child>>>;
     fn steer(&self, run: RunId, text: String) -> BoxFuture<'_, Result<()>>;

@@ -2,6 +2,7 @@
 
 mod admin;
 mod app;
+mod channel;
 mod children;
 mod command;
 mod context;
@@ -17,6 +18,7 @@ mod tool_fn;
 
 pub use admin::{AdminGrant, Retention};
 pub use app::{App, Operation, RunSettled};
+pub use channel::{Channel, ChannelError};
 pub use children::Agents;
 pub use command::CommandContext;
 pub(crate) use context::{AnyContext, CallEnv, RunEnv};

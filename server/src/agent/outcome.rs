@@ -4,7 +4,10 @@ use serde_json::Value;
 
 use super::RunContext;
 use crate::{
-    protocol::{DelegationStatus, Error, ErrorCode, Result, SubagentResult, SubagentStatus, TriggerInput},
+    protocol::{
+        DelegationStatus, DeliveryMessage, Error, ErrorCode, Result, SubagentResult, SubagentStatus, Target,
+        TriggerInput,
+    },
     tree::{Child, ChildOutcome},
 };
 
@@ -26,11 +29,22 @@ pub struct ChildSettled {
 pub struct Settlement {
     /// What wakes the parent, if anything does.
     pub trigger: Option<TriggerInput>,
+    /// What goes into the outbox.
+    pub deliveries: Vec<(Target, DeliveryMessage)>,
+}
+
+impl Settlement {
+    /// Adds a delivery, such as of [`ChildOutcome::delivery_message`].
+    #[must_use]
+    pub fn deliver(mut self, target: Target, message: DeliveryMessage) -> Self {
+        self.deliveries.push((target, message));
+        self
+    }
 }
 
 impl From<Option<TriggerInput>> for Settlement {
     fn from(trigger: Option<TriggerInput>) -> Self {
-        Self { trigger }
+        Self { trigger, deliveries: Vec::new() }
     }
 }
 
@@ -56,6 +70,19 @@ impl ChildOutcome {
     /// The trigger that a background child sends unless the app says otherwise: its name, status and text.
     pub fn default_trigger(&self) -> TriggerInput {
         self.describe().into()
+    }
+
+    /// What the outside is told by default: the answer, or a short notice of a failure.
+    pub fn delivery_message(&self) -> DeliveryMessage {
+        let Self { agent, thread_id, run_id, status, text, output, error, .. } = self.clone();
+        let error_code = error.map(|error| error.code);
+        let (text, output) = match (status, output) {
+            (DelegationStatus::Completed, output) if !text.trim().is_empty() => (text, output),
+            (DelegationStatus::Completed, Some(output)) => (output.to_string(), Some(output)),
+            (DelegationStatus::Completed, None) => (format!("{agent} finished without an answer."), None),
+            _ => (format!("{agent} could not finish its task ({}).", error_code.unwrap_or(ErrorCode::Internal)), None),
+        };
+        DeliveryMessage { agent, thread_id, run_id, status, text, output, error_code }
     }
 
     fn describe(&self) -> String {

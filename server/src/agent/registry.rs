@@ -32,6 +32,7 @@ impl Registry {
             }
             check.agent(agent, app.limits.has_cost_budget());
         }
+        check.channels(&app);
         if check.problems.is_empty() {
             return Ok(Self { app, agents: check.agents });
         }
@@ -131,6 +132,19 @@ impl Check {
             self.problems
                 .extend(problems.into_iter().map(|it| format!("Tool \"{tool_name}\" of agent \"{name}\": {it}")));
             tool.def.agents.iter().for_each(|child| self.agent(child, needs_price));
+        }
+    }
+
+    fn channels(&mut self, app: &App) {
+        for name in app.channels.keys().filter(|name| !Registry::is_name(name) || matches!(&***name, "origin" | "all"))
+        {
+            self.problems.push(format!("The channel name \"{name}\" is not valid. {NAME_RULE}, but not origin or all"));
+        }
+        for (name, tool) in self.agents.values().flat_map(|agent| &agent.tools) {
+            for channel in tool.def.channels.iter().filter(|channel| !app.channels.contains_key(*channel)) {
+                let mend = "Add that channel to the app";
+                self.problems.push(format!("Tool \"{name}\" delivers to \"{channel}\", which is missing. {mend}"));
+            }
         }
     }
 

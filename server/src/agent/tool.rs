@@ -47,7 +47,10 @@ pub(crate) struct ToolDef {
     pub(crate) replay_safe: bool,
     pub(crate) read_only: bool,
     pub(crate) agents: Vec<Arc<AgentDef>>,
-    pub(crate) on_child_settled: Option<Callback<ChildSettled, Settlement>>,
+    pub(crate) channels: Vec<String>,
+    /// The roster keys whose output type a call may replace.
+    pub(crate) open_outputs: Vec<String>,
+    pub(crate) on_child_settled: Vec<Callback<ChildSettled, Settlement>>,
     pub(crate) before_finish: Option<FinishHook>,
     pub(crate) companions: Vec<(String, Arc<ToolDef>)>,
     /// Mistakes in the definition, reported when the app is built.
@@ -182,6 +185,16 @@ impl<I: DeserializeOwned + 'static, C: Send + Sync + 'static> Tool<I, C> {
         self.with(|def| def.agents.push(agent.def.clone()))
     }
 
+    /// Declares a channel that the tool delivers to, so that an app which lacks it is not built.
+    pub fn may_deliver(self, channel: impl Into<String>) -> Self {
+        self.with(|def| def.channels.push(channel.into()))
+    }
+
+    /// Declares that a call may replace this roster key's output type, so the TypeScript contract leaves it `unknown`.
+    pub fn open_output(self, key: impl Into<String>) -> Self {
+        self.with(|def| def.open_outputs.push(key.into()))
+    }
+
     /// Marks a tool whose results are only its children's outcomes. `after_tool_result` sees each of those once, and
     /// so is not shown the tool's own result as well.
     pub fn kind(self, kind: ToolKind) -> Self {
@@ -191,12 +204,13 @@ impl<I: DeserializeOwned + 'static, C: Send + Sync + 'static> Tool<I, C> {
     /// Decides what a background child that this tool started sends when it settles. The default is
     /// [`ChildOutcome::default_trigger`](crate::ChildOutcome::default_trigger).
     ///
-    /// It may be called again after a crash or an error, but what it returns is committed once.
+    /// It may be called again after a crash or an error, but what it returns is committed once. A tool may have
+    /// several, which fail apart: all their deliveries are committed, with the first trigger.
     pub fn on_child_settled<Fut>(self, function: impl Fn(ChildSettled) -> Fut + Send + Sync + 'static) -> Self
     where
         Fut: Future<Output = Result<Settlement>> + Send,
     {
-        self.with(|def| def.on_child_settled = Some(callback(Ok, function)))
+        self.with(|def| def.on_child_settled.push(callback(Ok, function)))
     }
 
     /// Is asked before any run of an agent that has this tool completes.

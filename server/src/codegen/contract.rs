@@ -92,9 +92,11 @@ impl Writer<'_> {
         let (kind, roster) = match &tool.kind {
             ToolKind::Server | ToolKind::Lifecycle => ("server", String::new()),
             ToolKind::Client => ("client", String::new()),
-            ToolKind::Workflow(roster) => ("workflow", format!("; roster: {}", self.roster(agent, name, roster)?)),
+            ToolKind::Workflow(roster) => {
+                ("workflow", format!("; roster: {}", self.roster(agent, name, roster, tool)?))
+            }
             ToolKind::Subagent(roster) => {
-                let it = self.roster(agent, name, roster)?;
+                let it = self.roster(agent, name, roster, tool)?;
                 let types =
                     format!("input: SubagentInput<{it}>; output: SubagentOutput<{it}>; data: SubagentData<{it}>");
                 return Ok(format!("kind: \"subagent\"; {types}; roster: {it}"));
@@ -106,13 +108,16 @@ impl Writer<'_> {
         Ok(format!("kind: \"{kind}\"; input: {input}; output: {output}; data: {data}{roster}"))
     }
 
-    fn roster(&mut self, agent: &str, tool: &str, roster: &[(String, String)]) -> Result<String> {
+    fn roster(&mut self, agent: &str, tool: &str, roster: &[(String, String)], def: &ToolDef) -> Result<String> {
         let name = unique(&[agent, tool, "roster"], |name| self.rosters.contains(&format!("type {name} =")));
         let mut entries = String::new();
         for (key, child) in roster {
             let id =
                 if self.registry.registered(child).is_ok() { format!("\"{child}\"") } else { "undefined".to_owned() };
-            let output = self.output(self.registry.agent(child)?);
+            let output = match def.open_outputs.contains(key) {
+                true => "unknown".to_owned(),
+                false => self.output(self.registry.agent(child)?),
+            };
             writeln!(entries, "  {}: {{ agentId: {id}; output: {output} }};", Value::from(key.as_str()))?;
         }
         writeln!(self.rosters, "export type {name} = {{\n{entries}}};\n")?;

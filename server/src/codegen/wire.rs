@@ -19,6 +19,8 @@ pub fn wire_types() -> Result<String> {
         wire::CommandOutput,
         wire::ClientFrame,
         wire::Erased,
+        wire::Delivery,
+        wire::DeliveryQuery,
         wire::ErrorBody,
         wire::ExportLine,
         wire::PageQuery,

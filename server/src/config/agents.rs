@@ -114,6 +114,12 @@ impl<'a> Builder<'a> {
             .apply(self.schema(&at.join("metadata"), keys.metadata.as_ref()), Agent::metadata_schema)
             .apply(keys.permission_mode, Agent::permission_mode)
             .apply(keys.working_directory.as_ref().map(|it| self.document.resolve(it)), Agent::working_directory);
+        let entries = self.file.tools.values().filter_map(|tool| tool.roster()).flat_map(|roster| roster.iter());
+        let choices =
+            entries.filter(|(key, entry)| entry.agent(key) == name).flat_map(|(_, entry)| &entry.allow_models);
+        let agent = choices.fold(agent, |agent, choice| {
+            agent.apply(self.models.get(&**choice).cloned(), |agent, model| agent.model_choice(choice, model))
+        });
         let agent = self.hook_agent(&at, agent, &keys.hooks);
 
         keys.tools.iter().enumerate().fold(agent, |agent, (index, tool)| {

@@ -22,6 +22,8 @@ pub(super) struct AuthKeys {
     scope_claim: Option<String>,
     /// The claim that names a user in `createdBy` and the audit record. The default is "sub".
     user_claim: Option<String>,
+    /// The claim with the chat that a user writes from, such as "telegram:12345". A model addresses it as `origin`.
+    origin_claim: Option<String>,
 }
 
 impl Builder<'_> {
@@ -38,6 +40,9 @@ impl Builder<'_> {
         let or_subject = |name: &Option<String>| name.clone().unwrap_or_else(|| "sub".to_owned());
         let (scope, user) = (or_subject(&keys.scope_claim), or_subject(&keys.user_claim));
         let user_or_scope = [user, scope.clone()];
+        let app = app.apply(keys.origin_claim.clone(), |app, name| {
+            app.delivery_origin(move |claims: Value| claim(&claims, &name)?.parse().ok())
+        });
         app.scope_key(move |claims: Value| claim(&claims, &scope).unwrap_or_default()).user_key(move |claims: Value| {
             user_or_scope.iter().find_map(|name| claim(&claims, name)).unwrap_or_default()
         })

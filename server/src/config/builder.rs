@@ -64,6 +64,7 @@ impl<'a> Builder<'a> {
         self.build_models();
         self.connect_mcp_servers().await;
         let app = self.register_agents(App::new().limits(file.limits.build()));
+        let app = self.add_channels(app);
         // A tool that no agent lists is checked too.
         file.tools.keys().for_each(|name| drop(self.tool(name)));
         app

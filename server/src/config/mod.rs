@@ -7,6 +7,7 @@ mod agents;
 mod auth;
 mod backend;
 mod builder;
+mod channels;
 mod contract;
 mod document;
 mod hooks;
@@ -58,6 +59,9 @@ struct File {
     /// Tools, by the name that the model sees.
     #[serde(default)]
     tools: Table<tools::ToolKeys>,
+    /// Ways out for the results of background children, by the name that targets call them by.
+    #[serde(default)]
+    channels: Table<channels::ChannelKeys>,
 }
 
 /// A config file whose keys and values have the right shapes.

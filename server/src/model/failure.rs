@@ -97,7 +97,8 @@ fn classify(status: Option<u16>, body: &str) -> ModelError {
     ModelError { kind, message, retry_after }
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+/// How long a reply asks its client to wait.
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
     if let Some(thousandfold) = header("retry-after-ms").and_then(seconds) {
         return Some(thousandfold / 1000);

@@ -19,6 +19,7 @@ use futures_util::future::BoxFuture;
 
 pub(crate) use attempts::Attempts;
 pub use chat::OpenAiCompatible;
+pub(crate) use failure::retry_after;
 pub use handle::{ModelHandle, Price};
 #[cfg(feature = "providers")]
 pub use providers::{Anthropic, Gemini, OpenAiResponses};

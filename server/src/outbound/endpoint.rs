@@ -23,6 +23,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 pub struct Endpoint {
     url: Url,
     secret: Option<WebhookSecret>,
+    token: Option<Arc<str>>,
     timeout: Duration,
     max_reply_bytes: usize,
     /// Made by the first request, so that start-up loads no certificates.
@@ -66,6 +67,7 @@ impl Endpoint {
         Ok(Self {
             url,
             secret: None,
+            token: None,
             timeout: Duration::from_secs(30),
             max_reply_bytes: 1 << 20,
             client: Arc::default(),
@@ -75,6 +77,11 @@ impl Endpoint {
     /// Signs each POST.
     pub fn signed(self, secret: WebhookSecret) -> Self {
         Self { secret: Some(secret), ..self }
+    }
+
+    /// Sends a bearer token with each request.
+    pub fn bearer(self, token: &str) -> Self {
+        Self { token: Some(token.into()), ..self }
     }
 
     /// Bounds the time from connecting to the reply's last byte.
@@ -118,6 +125,7 @@ impl Endpoint {
             _ if error.is_timeout() => Failure::TimedOut(self.timeout),
             _ => Failure::Broken(describe(error)),
         };
+        let request = self.token.iter().fold(request, RequestBuilder::bearer_auth);
         let mut response = request.timeout(self.timeout).send().await.map_err(failure)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(failure)? {

@@ -128,6 +128,31 @@ pub enum AuditKind {
         /// How many times since it last made progress.
         resumes: u32,
     },
+    /// An outside service accepted the run's result.
+    Delivered {
+        /// The delivery.
+        delivery_id: String,
+        /// Where it went.
+        target: String,
+    },
+    /// An attempt to deliver the run's result failed.
+    DeliveryFailed {
+        /// The delivery.
+        delivery_id: String,
+        /// Where it should go.
+        target: String,
+        /// Why.
+        error: String,
+        /// Whether that was the last attempt until an admin retries it.
+        parked: bool,
+    },
+    /// An admin retried a parked delivery.
+    DeliveryRetried {
+        /// The delivery.
+        delivery_id: String,
+        /// Where it should go.
+        target: String,
+    },
     /// The run ended.
     Settled {
         /// How.

@@ -98,6 +98,15 @@ pub struct ErrorInfo {
     pub message: String,
 }
 
+impl ErrorInfo {
+    /// Whether a token or cost budget ran out, as opposed to any other limit.
+    pub fn is_spent_budget(&self) -> bool {
+        self.code == ErrorCode::LimitReached && self.message.starts_with(BUDGET)
+    }
+}
+
+const BUDGET: &str = "The token or cost budget";
+
 /// The body of every HTTP error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ErrorBody {
@@ -159,6 +168,10 @@ impl Error {
             Some(detail) => tracing::debug!(code = %self.code, ?detail, "a request was refused"),
             None => {}
         }
+    }
+
+    pub(crate) fn spent_budget(how: &str) -> Self {
+        Self::new(ErrorCode::LimitReached, format!("{BUDGET} {how}."))
     }
 
     pub(crate) fn run_not_found() -> Self {

@@ -3,6 +3,7 @@
 mod admin;
 mod audit;
 mod delegation;
+mod delivery;
 mod error;
 mod id;
 mod message;
@@ -19,6 +20,7 @@ pub use admin::{
 };
 pub use audit::{AuditEvent, AuditKind};
 pub use delegation::{DelegationStatus, SubagentResult, SubagentStatus, SubagentToolData};
+pub use delivery::{Delivery, DeliveryMessage, DeliveryQuery, DeliveryStatus, Target};
 pub use error::{Error, ErrorBody, ErrorCode, ErrorInfo, Result};
 pub(crate) use id::check_key;
 pub use id::{ActionId, MessageId, RunId, Scope, ThreadId};

@@ -5,6 +5,8 @@ mod client;
 mod clock;
 #[cfg(feature = "postgres")]
 mod cluster;
+mod courier;
+mod deliveries;
 mod feed;
 mod guard;
 mod live_threads;
@@ -23,6 +25,7 @@ pub use admin::{Admin, AdminThreads};
 pub(crate) use client::Watches;
 pub use client::{AgentClient, Client, RunHandle, ThreadClient, Watch};
 pub(crate) use clock::Clock;
+pub use deliveries::Deliveries;
 pub(crate) use node::Node;
 
 use crate::{
@@ -55,6 +58,7 @@ impl Runtime {
         let node = Arc::new(Node::new(registry, store, clock));
         node.resume().await?;
         admin::keep_retention(&node);
+        node.start_courier();
         Ok(Self { node })
     }
 

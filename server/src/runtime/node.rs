@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
@@ -23,6 +24,8 @@ pub(crate) struct Node {
     pub(crate) clock: Clock,
     pub(super) trees: Trees,
     pub(super) feeds: Arc<Feeds>,
+    /// Wakes the courier.
+    pub(super) outbox_changed: Notify,
     /// Fires when a shutdown begins.
     pub(crate) closing: CancellationToken,
     /// Fires when work must end without another commit.
@@ -43,6 +46,7 @@ impl Node {
             clock,
             trees: Trees::default(),
             feeds: Arc::default(),
+            outbox_changed: Notify::new(),
             closing: CancellationToken::new(),
             halted: CancellationToken::new(),
             owners: TaskTracker::new(),

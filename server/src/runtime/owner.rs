@@ -173,6 +173,10 @@ impl Owner {
                 };
                 self.acks.push(apply(self.tree.at(self.node.clock.now()), named));
             }
+            Input::Listen(listener) => {
+                self.tree.at(self.node.clock.now()).acted_on(&listener.call_id, listener.seen);
+                self.tasks.listen(listener);
+            }
             Input::Wait(waiter) => self.acks.extend(self.tasks.wait(waiter, &self.tree)),
         }
         Ok(())
@@ -217,6 +221,9 @@ impl Owner {
                 }
             })?;
             self.witness.iter_mut().for_each(|witness| witness.committed(&changes, &effects, &self.tree, began));
+            if !changes.deliveries.is_empty() {
+                self.node.outbox_changed.notify_one();
+            }
             self.publish(changes);
         }
         let acted = self.act(effects).await;
@@ -232,6 +239,7 @@ impl Owner {
         for effect in effects {
             self.perform(effect).await?;
         }
+        self.tasks.release_listeners(&self.tree);
         self.acks.drain(..).for_each(|ack| ack());
         Ok(())
     }

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Node,
     feed::DraftWriter,
-    work::{self, Ack, Input, Waiter, Worker},
+    work::{self, Ack, Input, Listener, Waiter, Worker},
 };
 use crate::{
     agent::RunEnv,
@@ -28,6 +28,7 @@ pub(super) struct Tasks {
     envs: HashMap<RunId, Arc<OnceCell<RunEnv>>>,
     /// By the child that they wait for.
     waiters: HashMap<RunId, Vec<Waiter>>,
+    listeners: Vec<Listener>,
 }
 
 enum Task {
@@ -47,7 +48,15 @@ impl Task {
 
 impl Tasks {
     pub(super) fn new(node: Arc<Node>, key: TreeKey, owner: mpsc::UnboundedSender<Input>) -> Self {
-        Self { node, key, owner, running: HashMap::new(), envs: HashMap::new(), waiters: HashMap::new() }
+        Self {
+            node,
+            key,
+            owner,
+            running: HashMap::new(),
+            envs: HashMap::new(),
+            waiters: HashMap::new(),
+            listeners: Vec::new(),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -129,6 +138,20 @@ impl Tasks {
     pub(super) fn release_waiters(&mut self, outcome: &ChildOutcome) {
         for waiter in self.waiters.remove(&outcome.run_id).unwrap_or_default() {
             let _ = waiter.reply.send(Some(outcome.clone()));
+        }
+    }
+
+    pub(super) fn listen(&mut self, listener: Listener) {
+        self.listeners.push(listener);
+    }
+
+    /// To be called only when all of the tree is stored.
+    pub(super) fn release_listeners(&mut self, tree: &Tree) {
+        for listener in std::mem::take(&mut self.listeners).into_iter().filter(|it| !it.reply.is_closed()) {
+            match tree.outcomes_after(&listener.call_id, listener.seen) {
+                Some(outcomes) => drop(listener.reply.send(outcomes)),
+                None => self.listeners.push(listener),
+            }
         }
     }
 

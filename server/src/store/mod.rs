@@ -2,6 +2,7 @@
 
 mod admin;
 mod database;
+mod deliveries;
 mod lists;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 
 use tokio::sync::{mpsc, oneshot};
 
-pub(crate) use self::{admin::Root, lists::ThreadFilter, state::PAGE};
+pub(crate) use self::{admin::Root, deliveries::Claim, lists::ThreadFilter, state::PAGE};
 use self::{database::Database, rows::Rows, writer::Commit};
 use crate::{
     protocol::{Error, ErrorCode, Result},

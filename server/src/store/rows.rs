@@ -7,8 +7,8 @@ use super::{
     sql::{Param, Sql},
 };
 use crate::{
-    protocol::{AuditKind, Result, Visibility},
-    tree::{Activity, Changes, Entry, EntryBody, MessageKind, RunRecord, ThreadRecord, TreeKey},
+    protocol::{AuditKind, Delivery, DeliveryStatus, Result, Visibility},
+    tree::{Activity, Changes, Entry, EntryBody, MessageKind, Parcel, RunRecord, ThreadRecord, TreeKey},
 };
 
 /// Statements come in sizes that are powers of two up to this, so that few are ever prepared.
@@ -28,7 +28,7 @@ const INSERT_THREADS: &str = "INSERT INTO threads \
     (scope, id, root_id, parent_id, agent, category, created_by, hidden, created_at, status, updated_at, search, body)";
 
 /// In the order of [`Rows::tables`].
-const TABLES: [Table; 7] = [
+const TABLES: [Table; 8] = [
     Table {
         insert: "INSERT INTO trees (scope, root_id, active, body)",
         on_conflict: " ON CONFLICT (scope, root_id) DO UPDATE SET active = excluded.active, body = excluded.body",
@@ -57,11 +57,12 @@ const TABLES: [Table; 7] = [
         insert: "INSERT INTO actions (scope, id, root_id, open, body)",
         on_conflict: " ON CONFLICT (scope, id) DO UPDATE SET open = excluded.open, body = excluded.body",
     },
+    Table { insert: "INSERT INTO deliveries (scope, id, root_id, lane, status, due_at, body)", on_conflict: "" },
     Table { insert: "INSERT INTO audit (scope, root_id, deleted_at, body)", on_conflict: "" },
 ];
 
 /// Threads go last, since the others are found through them.
-const DELETE_TREE: [&str; 7] = [
+const DELETE_TREE: [&str; 8] = [
     "INSERT INTO deleted_runs SELECT runs.scope, runs.id, runs.root_id, runs.agent, category, created_by, \
         runs.created_at, input_tokens, output_tokens, cached_tokens, cost_nanos FROM threads CROSS JOIN runs \
         WHERE threads.scope = $1 AND threads.root_id = $2 AND runs.scope = $1 AND runs.thread_id = threads.id",
@@ -69,6 +70,7 @@ const DELETE_TREE: [&str; 7] = [
     "DELETE FROM runs WHERE scope = $1 AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2)",
     "DELETE FROM actions WHERE scope = $1 AND root_id = $2",
     "DELETE FROM files WHERE scope = $1 AND root_id = $2",
+    "DELETE FROM deliveries WHERE scope = $1 AND root_id = $2",
     "DELETE FROM trees WHERE scope = $1 AND root_id = $2",
     "DELETE FROM threads WHERE scope = $1 AND root_id = $2",
 ];
@@ -93,6 +95,7 @@ impl Rows {
             each(&changes.runs, |run| run_row(key, run))?,
             each(&changes.entries, |entry| entry_row(entry))?,
             each(&changes.actions, |it| Ok(vec![text(&it.action.action_id), root(), it.open.into(), json(it)?]))?,
+            each(&changes.deliveries, |parcel| delivery_row(key, parcel))?,
             each(&changes.audit, |event| {
                 let deleted_at = if event.kind == AuditKind::Deleted { event.at.max(1) } else { 0 };
                 Ok(vec![root(), deleted_at.into(), json(event)?])
@@ -203,6 +206,26 @@ fn entry_row(entry: &Entry) -> Result<Row> {
 /// Folded here, because SQLite folds only ASCII and Postgres none.
 pub(super) fn searchable(text: &str) -> String {
     text.to_lowercase().replace(char::is_control, " ")
+}
+
+fn delivery_row(key: &TreeKey, parcel: &Parcel) -> Result<Row> {
+    let Parcel { id, parent_thread, target, message, at } = parcel.clone();
+    let lane = json(&(&target.channel, &target.chat))?;
+    let delivery = Delivery {
+        delivery_id: id,
+        scope: key.scope.clone(),
+        root_thread_id: key.root.clone(),
+        parent_thread_id: parent_thread,
+        target,
+        message,
+        status: DeliveryStatus::Pending,
+        failures: 0,
+        pieces_sent: 0,
+        last_error: None,
+        created_at: at,
+        due_at: Some(at),
+    };
+    Ok(vec![text(&parcel.id), text(&key.root), lane, word(&delivery.status)?, at.into(), json(&delivery)?])
 }
 
 fn text(text: &str) -> Param<'static> {

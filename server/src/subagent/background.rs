@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{ChildOutcome, Result, RunContext, TriggerInput};
+use crate::{ChildOutcome, Result, RunContext, Target, TriggerInput};
 
 pub(super) type OnComplete<C> =
     Arc<dyn Fn(Completion<C>) -> BoxFuture<'static, Result<Option<TriggerInput>>> + Send + Sync>;
@@ -63,8 +64,10 @@ pub struct Completion<Context = ()> {
 
 /// What is stored with a child, since its completion may come after a restart.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Saved<Context> {
+pub(super) struct Saved {
     pub(super) task: String,
     pub(super) description: Option<String>,
-    pub(super) context: Context,
+    pub(super) context: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) deliver: Vec<Target>,
 }

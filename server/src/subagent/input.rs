@@ -1,25 +1,41 @@
-//! What a model passes to a subagent tool.
+//! What a model passes to a subagent tool, or to a child in a workflow.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de::Error as _};
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
+use crate::{JsonObject, PermissionMode};
+
 #[derive(Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Input {
-    pub(super) agent: String,
-    pub(super) task: String,
+pub(crate) struct Input {
+    pub(crate) agent: String,
+    pub(crate) task: String,
     #[serde(default, deserialize_with = "blank_is_absent")]
-    pub(super) thread_id: Option<String>,
+    pub(crate) thread_id: Option<String>,
     #[serde(default, deserialize_with = "blank_is_absent")]
-    pub(super) description: Option<String>,
+    pub(crate) description: Option<String>,
     #[serde(default, deserialize_with = "plain_flag")]
-    pub(super) run_in_background: bool,
+    pub(crate) run_in_background: bool,
+    #[serde(default, deserialize_with = "blank_is_absent")]
+    pub(crate) model: Option<String>,
+    #[serde(default, deserialize_with = "blank_is_absent")]
+    pub(crate) tools: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "blank_is_absent")]
+    #[ts(type = "string")]
+    pub(crate) permission_mode: Option<PermissionMode>,
+    #[serde(default, deserialize_with = "object_or_its_text")]
+    pub(crate) output_schema: Option<Value>,
+    #[serde(default, deserialize_with = "blank_is_absent")]
+    pub(crate) deliver: Option<String>,
 }
 
-/// The schema that the model is shown.
-pub(super) fn schema(keys: &[&str], background: bool) -> Value {
+/// The schema that the model is shown. `optional` has the arguments that the app turned on.
+pub(super) fn schema(keys: &[&str], optional: JsonObject) -> Value {
     let mut schema = json!({
         "type": "object",
         "properties": {
@@ -30,16 +46,26 @@ pub(super) fn schema(keys: &[&str], background: bool) -> Value {
         },
         "required": ["agent", "task"],
     });
-    if background {
-        let description = "Go on at once, and be notified when it is done. Do not poll or guess its result.";
-        schema["properties"]["runInBackground"] = json!({ "type": "boolean", "description": description });
-    }
+    optional.into_iter().for_each(|(name, property)| schema["properties"][name] = property);
     schema
 }
 
 /// Models fill optional fields with blanks.
-fn blank_is_absent<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(Option::<String>::deserialize(deserializer)?.filter(|text| !text.trim().is_empty()))
+pub(super) fn blank_is_absent<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Option<T>, D::Error> {
+    match Value::deserialize(from)? {
+        Value::String(text) if text.trim().is_empty() => Ok(None),
+        Value::Array(items) if items.is_empty() => Ok(None),
+        value => serde_json::from_value(value).map_err(D::Error::custom),
+    }
+}
+
+/// Models often write a nested document as a string.
+fn object_or_its_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    let object: Option<JsonObject> = match blank_is_absent(deserializer)? {
+        Some(Value::String(text)) => serde_json::from_str(&text).map_err(D::Error::custom)?,
+        value => serde_json::from_value(value.unwrap_or_default()).map_err(D::Error::custom)?,
+    };
+    Ok(object.filter(|object| !object.is_empty()).map(Value::Object))
 }
 
 fn plain_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {

@@ -6,8 +6,11 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Background;
-use crate::{Agent, CancellationToken, Delegation, JsonObject, Result, RunId, Scope, ThreadId, Visibility, delegate};
+use super::{Background, Choices, bounds_methods, roster::Bounds};
+use crate::{
+    Agent, CancellationToken, Delegation, JsonObject, PermissionMode, Result, RunId, Scope, ThreadId, Visibility,
+    delegate,
+};
 
 /// What a mapper is told.
 #[derive(Debug)]
@@ -78,9 +81,11 @@ type Mapper<C, T> = Box<dyn Fn(SubagentCall<C>) -> BoxFuture<'static, Result<T>>
 type Titler<C> = Box<dyn Fn(&SubagentCall<C>) -> String + Send + Sync>;
 
 /// A specialist whose child's types are erased.
-pub(super) struct Entry<C> {
-    pub(super) agent: Agent,
-    pub(super) description: String,
+pub(crate) struct Entry<C> {
+    pub(crate) agent: Agent,
+    pub(crate) description: String,
+    pub(crate) choices: Choices,
+    pub(super) bounds: Bounds,
     pub(super) background: Option<Background<C>>,
     category: Option<String>,
     visibility: Visibility,
@@ -105,6 +110,8 @@ pub fn specialist<C, I, D, M, R>(agent: &Agent<I, D, M, R>, description: impl In
     let entry = Entry {
         agent: agent.untyped(),
         description: description.into(),
+        choices: Choices::default(),
+        bounds: Bounds::default(),
         background: None,
         category: None,
         visibility: Visibility::Hidden,
@@ -133,6 +140,28 @@ impl<C: 'static, I: Serialize, D: Serialize, M: Serialize> Specialist<C, I, D, M
     /// Lets the model run this child in the background, on these terms.
     pub fn background(self, background: Background<C>) -> Self {
         self.with(|entry| entry.background = Some(background))
+    }
+
+    bounds_methods!(entry);
+
+    /// Lets a call choose among these of the agent's [model choices](Agent::model_choice).
+    pub fn allow_models(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(|entry| entry.choices.models = names.into_iter().map(Into::into).collect())
+    }
+
+    /// Lets a call give the child only some of these of its tools.
+    pub fn allow_tools(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(|entry| entry.choices.tools = names.into_iter().map(Into::into).collect())
+    }
+
+    /// Lets a call choose one of these modes. It never widens the mode that the child would have had.
+    pub fn allow_permission_modes(self, modes: impl IntoIterator<Item = PermissionMode>) -> Self {
+        self.with(|entry| entry.choices.modes = modes.into_iter().collect())
+    }
+
+    /// Lets a call replace the child's output type with a JSON Schema of its own.
+    pub fn allow_output_schema(self) -> Self {
+        self.with(|entry| entry.choices.output_schema = true)
     }
 
     /// Tags its threads.

@@ -103,7 +103,10 @@ impl Tree {
         for (_, call) in &run.open_calls {
             match &self.calls[call].record.stage {
                 Stage::Approval { action, .. } | Stage::Client { action } => found.push(action.clone()),
-                _ => self.calls[call].blockers.iter().for_each(|child| self.find_blocking(child, found)),
+                _ => {
+                    let call = &self.calls[call];
+                    call.blockers.iter().chain(&call.record.awaited).for_each(|child| self.find_blocking(child, found));
+                }
             }
         }
     }

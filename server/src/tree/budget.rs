@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::{Attempt, Effect, Tree, Want};
-use crate::protocol::{AuditKind, Error, ErrorCode, RunId, Usage};
+use crate::protocol::{AuditKind, Error, RunId, Usage};
 
 impl Tree {
     pub(super) fn charge(&mut self, id: &RunId, attempt: Attempt) {
@@ -51,8 +51,7 @@ impl Tree {
             let id = &step.run_id;
             let output_tokens = self.affordable(id, want, Usage::default());
             if output_tokens == 0 {
-                let message = "The token or cost budget does not cover another model request.";
-                self.fail(id, Error::new(ErrorCode::LimitReached, message));
+                self.fail(id, Error::spent_budget("does not cover another model request"));
                 failed = true;
             } else if self.affordable(id, want, self.reserved()) < output_tokens {
                 self.wants.push_back((step, want));

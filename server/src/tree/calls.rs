@@ -12,7 +12,7 @@ impl Tree {
 
     /// Whether a call is running code of its own, as opposed to waiting for its children.
     pub(crate) fn is_busy(&self, id: &str) -> bool {
-        self.is_running(id) && self.calls[id].blockers.is_empty()
+        self.is_running(id) && self.calls[id].blockers.is_empty() && self.calls[id].record.awaited.is_empty()
     }
 
     pub(super) fn hold_call(&mut self, call: Call) {
@@ -32,23 +32,18 @@ impl Tree {
             data: None,
             state: ToolState::InputAvailable,
         };
-        self.hold_call(Call {
-            thread_id: self.runs[run].record.thread_id.clone(),
-            position: step.position,
-            slot: index as i64 + 1,
-            record: CallRecord {
-                run_id: run.clone(),
-                message_id: step.message_id.clone(),
-                index,
-                part,
-                stage: Stage::Running,
-                replay_safe: plan.as_ref().is_ok_and(|plan| plan.replay_safe),
-                mirroring: false,
-                detail: None,
-            },
-            children: Default::default(),
-            blockers: Default::default(),
-        });
+        let record = CallRecord {
+            run_id: run.clone(),
+            message_id: step.message_id.clone(),
+            index,
+            part,
+            stage: Stage::Running,
+            replay_safe: plan.as_ref().is_ok_and(|plan| plan.replay_safe),
+            mirroring: false,
+            awaited: Vec::new(),
+            detail: None,
+        };
+        self.hold_call(Call::new(self.runs[run].record.thread_id.clone(), step.position, index as i64 + 1, record));
         match plan {
             Err(error) => self.finish_call(&id, Err(error)),
             Ok(plan) if plan.approval => self.ask(&id, ActionKind::Approval, plan.client),
@@ -100,6 +95,7 @@ impl Tree {
     pub(super) fn close_call(&mut self, id: &str, state: ToolState) {
         let call = self.edit_call(id);
         call.record.part.state = state;
+        call.record.awaited.clear();
         let stage = std::mem::replace(&mut call.record.stage, Stage::Done);
         let (run_id, slot, blockers) = (call.record.run_id.clone(), call.slot, call.blockers.clone());
         if let Stage::Approval { action, .. } | Stage::Client { action } = stage {

@@ -77,6 +77,7 @@ impl Tree {
             true => Arc::new(Caller {
                 identity: start.identity.clone().unwrap_or_else(|| identity.clone()),
                 client_data: start.client_data.unwrap_or_else(|| parent.caller.client_data.clone()),
+                origin: parent.caller.origin.clone(),
             }),
         };
         let id = self.queue_run(&thread_id, caller, terms.clone());
@@ -116,6 +117,7 @@ impl Tree {
             screened: start.screened,
             card,
             saved: start.saved,
+            started_after: self.record.reports,
             ..Link::default()
         });
         self.tie_to_parent(&id);
@@ -223,8 +225,10 @@ impl Tree {
         }
         if let Some(call) = self.calls.get_mut(&link.call_id) {
             call.children.insert(link.key, id.clone());
-            if !link.background && link.report.is_none() {
-                call.blockers.insert(id.clone());
+            match link.report {
+                _ if link.background => {}
+                Some(report) => drop(call.reported.insert((report.order, id.clone()))),
+                None => drop(call.blockers.insert(id.clone())),
             }
         }
     }

@@ -115,6 +115,9 @@ pub(crate) struct CallRecord {
     /// Its `data` still follows a child.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) mirroring: bool,
+    /// The children that it waits for, besides its own foreground ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) awaited: Vec<RunId>,
     /// A failure's internal text.
     pub(crate) detail: Option<String>,
 }

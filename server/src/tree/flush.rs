@@ -4,7 +4,9 @@ use std::{mem::take, sync::Arc};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{ActionRecord, Activity, Changes, Effect, Entry, EntryBody, Phase, Stage, TaskId, Tree, TreeRecord};
+use super::{
+    ActionRecord, Activity, Changes, Effect, Entry, EntryBody, Parcel, Phase, Stage, TaskId, Tree, TreeRecord,
+};
 use crate::protocol::{ActionId, AuditEvent, RunId, RunStatus, ThreadId};
 
 /// What has changed since the last [`Tree::take`].
@@ -23,6 +25,7 @@ pub(super) struct Pending {
     pub(super) entries: IndexMap<(ThreadId, i64, i64), EntryBody>,
     pub(super) actions: IndexMap<ActionId, ActionRecord>,
     pub(super) audit: Vec<AuditEvent>,
+    pub(super) deliveries: Vec<Parcel>,
     /// Work to start, if it is still wanted by then.
     pub(super) tasks: Vec<TaskId>,
     pub(super) effects: Vec<Effect>,
@@ -94,8 +97,8 @@ impl Tree {
             }
             let record = &mut self.runs[&id].record;
             record.retired = true;
-            // A foreground child's text is in its call's result, and need not be stored twice.
-            if let Some(link) = record.link.as_mut().filter(|link| !link.background)
+            // Text that no hook saw can be read again from the child's transcript.
+            if let Some(link) = record.link.as_mut().filter(|link| link.is_plain())
                 && let Some(report) = &mut link.report
             {
                 (report.text, report.output) = Default::default();
@@ -152,6 +155,7 @@ impl Tree {
                 .collect(),
             actions: take(&mut self.pending.actions).into_values().collect(),
             audit: take(&mut self.pending.audit),
+            deliveries: take(&mut self.pending.deliveries),
             deleted: false,
         };
         if take(&mut self.pending.deleted) {

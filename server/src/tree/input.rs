@@ -9,8 +9,8 @@ use super::{
     ActionRecord, Caller, Ceiling, Entry, Limits, MessageRecord, Report, RunRecord, ThreadRecord, TreeRecord, Verdict,
 };
 use crate::protocol::{
-    ActionId, Error, JsonObject, MessageId, Millis, Part, Result, RunId, SendInput, Stop, ThreadId, ThreadSummary,
-    TriggerInput, Usage, Visibility,
+    ActionId, DeliveryMessage, Error, JsonObject, MessageId, Millis, Part, Result, RunId, SendInput, Stop, Target,
+    ThreadId, ThreadSummary, TriggerInput, Usage, Visibility,
 };
 
 /// A tree's unsettled rows, as stored.
@@ -148,6 +148,7 @@ pub(crate) enum Event {
         run_id: RunId,
         report: Report,
         trigger: Option<TriggerInput>,
+        deliveries: Vec<(Target, DeliveryMessage)>,
     },
     /// A deadline may have passed.
     Tick,

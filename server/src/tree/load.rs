@@ -48,14 +48,7 @@ impl Tree {
 
         for entry in rows.calls {
             let EntryBody::Call(record) = entry.body else { continue };
-            tree.hold_call(Call {
-                thread_id: entry.thread_id,
-                position: entry.position,
-                slot: entry.slot,
-                record,
-                children: Default::default(),
-                blockers: Default::default(),
-            });
+            tree.hold_call(Call::new(entry.thread_id, entry.position, entry.slot, record));
         }
         let runs: Vec<RunId> = tree.runs.keys().cloned().collect();
         runs.iter().for_each(|run| tree.tie_to_parent(run));

@@ -21,6 +21,7 @@ mod runs;
 mod steps;
 mod stop;
 mod text;
+mod waits;
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -34,7 +35,7 @@ pub(crate) use input::{
 };
 pub(crate) use limits::Ceiling;
 pub use limits::{Limits, PermissionMode};
-pub(crate) use output::{CallJob, Changes, Effect, ReportJob, RunFacts, StepJob, TaskId};
+pub(crate) use output::{CallJob, Changes, Effect, Parcel, ReportJob, RunFacts, StepJob, TaskId};
 pub use output::{Child, ChildOutcome};
 pub(crate) use records::{
     Activity, Caller, CardPlace, Lineage, Link, Phase, Report, RunRecord, Terms, ThreadRecord, TreeKey, TreeRecord,
@@ -107,6 +108,17 @@ struct Call {
     children: IndexMap<String, RunId>,
     /// Its foreground children that have not reported.
     blockers: BTreeSet<RunId>,
+    /// Those that have, in the order of their reports.
+    reported: BTreeSet<(u64, RunId)>,
+    /// How many of those it has acted on, if it says.
+    acted_on: Option<usize>,
+}
+
+impl Call {
+    fn new(thread_id: ThreadId, position: i64, slot: i64, record: CallRecord) -> Self {
+        let (children, blockers, reported) = Default::default();
+        Self { thread_id, position, slot, record, children, blockers, reported, acted_on: None }
+    }
 }
 
 impl Tree {
@@ -133,7 +145,8 @@ impl Tree {
                 self.collect(&call_id, &collected);
                 self.finish_call(&call_id, result);
             }
-            Event::Reported { run_id, report, trigger } if self.awaits_report(&run_id) => {
+            Event::Reported { run_id, report, trigger, deliveries } if self.awaits_report(&run_id) => {
+                self.post_deliveries(&run_id, deliveries);
                 self.report(&run_id, report, trigger);
             }
             Event::Tick => self.expire(),

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde_json::Value;
 
 use super::{ActionRecord, Caller, Entry, Link, RunRecord, StepId, Terms, ThreadRecord, TreeRecord};
-use crate::protocol::{AuditEvent, DelegationStatus, ErrorInfo, Message, Result, RunId, RunStatus, ThreadId, Usage};
+use crate::protocol::{
+    AuditEvent, DelegationStatus, DeliveryMessage, ErrorInfo, Message, Millis, Result, RunId, RunStatus, Target,
+    ThreadId, Usage,
+};
 
 /// Rows to commit together.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,7 @@ pub(crate) struct Changes {
     pub(crate) entries: Vec<Arc<Entry>>,
     pub(crate) actions: Vec<ActionRecord>,
     pub(crate) audit: Vec<AuditEvent>,
+    pub(crate) deliveries: Vec<Parcel>,
     /// Every row of the tree but its audit record goes.
     pub(crate) deleted: bool,
 }
@@ -31,7 +35,18 @@ impl Changes {
             && self.entries.is_empty()
             && self.actions.is_empty()
             && self.audit.is_empty()
+            && self.deliveries.is_empty()
     }
+}
+
+/// A new row for the outbox.
+#[derive(Clone, Debug)]
+pub(crate) struct Parcel {
+    pub(crate) id: String,
+    pub(crate) parent_thread: ThreadId,
+    pub(crate) target: Target,
+    pub(crate) message: DeliveryMessage,
+    pub(crate) at: Millis,
 }
 
 /// Work to do once the changes are stored.
@@ -135,13 +150,17 @@ pub struct Child {
     pub thread_id: ThreadId,
     /// Its run.
     pub run_id: RunId,
+    /// The run that started it.
+    pub parent_run_id: RunId,
+    /// The outcomes whose [`order`](ChildOutcome::order) is at most this were in when it started.
+    pub started_after: u64,
     /// The name of the tool that started it.
     pub tool: String,
     /// Whether its parent went on without it.
     pub background: bool,
     /// How its run stands.
     pub status: RunStatus,
-    /// Whether its parent's model has been given its outcome.
+    /// Whether its parent's model has been given its outcome. It is kept up to date until the run that started it ends.
     pub collected: bool,
     /// What the tool saved when it started.
     pub saved: Value,
@@ -185,6 +204,8 @@ impl RunRecord {
             agent_id: link.registered.then(|| self.agent.clone()),
             thread_id: self.thread_id.clone(),
             run_id: self.id.clone(),
+            parent_run_id: link.parent_run.clone(),
+            started_after: link.started_after,
             tool: link.tool.clone(),
             background: link.background,
             status: self.status,

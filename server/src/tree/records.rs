@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 
 use super::{Ceiling, Limits, MessageRecord};
 use crate::protocol::{
-    DelegationStatus, Error, ErrorInfo, Message, MessageId, Millis, Run, RunId, RunStatus, Scope, ThreadId,
+    DelegationStatus, Error, ErrorInfo, Message, MessageId, Millis, Run, RunId, RunStatus, Scope, Target, ThreadId,
     ThreadSummary, Usage, is_default,
 };
 
@@ -92,6 +92,8 @@ pub(crate) struct Caller {
     pub(crate) identity: Value,
     #[serde(skip_serializing_if = "Value::is_null")]
     pub(crate) client_data: Value,
+    /// The chat that the user wrote from.
+    pub(crate) origin: Option<Target>,
 }
 
 /// The bounds and choices under which a run works.
@@ -246,6 +248,9 @@ pub(crate) struct Link {
     pub(crate) card: Option<CardPlace>,
     #[serde(skip_serializing_if = "Value::is_null")]
     pub(crate) saved: Value,
+    /// How many of the tree's children had reported when it started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) started_after: u64,
     /// A stop reached it, so its notice is recorded but starts no work.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) quiet: bool,
@@ -275,4 +280,11 @@ pub(crate) struct Report {
     pub(crate) output: Option<Value>,
     pub(crate) error: Option<ErrorInfo>,
     pub(crate) order: u64,
+}
+
+impl Link {
+    /// Whether its report is the child's own answer, with no code of the parent's in between.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.background && !self.screened
+    }
 }

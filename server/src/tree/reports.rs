@@ -1,10 +1,12 @@
 //! Carries a child's status and outcome to its parent, exactly once.
 
 use super::{
-    CardPlace, Effect, EntryBody, MessageKind, Phase, Report, ReportJob, RunRecord, TaskId, Tree, cut_and_mark,
+    CardPlace, Effect, EntryBody, MessageKind, Parcel, Phase, Report, ReportJob, RunRecord, TaskId, Tree, cut_and_mark,
     text::preview_of,
 };
-use crate::protocol::{AuditKind, DelegationStatus, Error, RunId, RunStatus, SubagentToolData, TriggerInput};
+use crate::protocol::{
+    AuditKind, DelegationStatus, DeliveryMessage, Error, RunId, RunStatus, SubagentToolData, Target, TriggerInput,
+};
 
 impl Tree {
     pub(super) fn awaits_report(&self, id: &RunId) -> bool {
@@ -19,7 +21,7 @@ impl Tree {
         let (parent, usage) = (link.parent_run.clone(), run.total_usage());
         if !link.background && !self.is_running(&link.call_id) {
             self.report(id, Report { text: String::new(), ..raw_report(run) }, None);
-        } else if link.background || link.screened {
+        } else if !link.is_plain() {
             self.pending.tasks.push(TaskId::Report(id.clone()));
             self.tell_parent(id);
         } else {
@@ -57,8 +59,9 @@ impl Tree {
 
         self.pending.effects.push(Effect::Reported(outcome));
         self.runs[&link.parent_run].unreported.remove(id);
-        if let Some(call) = self.calls.get_mut(&link.call_id) {
+        if let Some(call) = self.calls.get_mut(&link.call_id).filter(|_| !link.background) {
             call.blockers.remove(id);
+            call.reported.insert((self.record.reports, id.clone()));
         }
         self.tell_parent(id);
 
@@ -73,6 +76,16 @@ impl Tree {
         } else {
             let parent = &self.runs[&link.parent_run].record;
             self.wake(&link.parent_thread, notice, parent.caller.clone(), parent.terms.clone());
+        }
+    }
+
+    /// These are committed with the child's report, and so only once.
+    pub(super) fn post_deliveries(&mut self, id: &RunId, deliveries: Vec<(Target, DeliveryMessage)>) {
+        let Some(parent_thread) = self.runs[id].record.link.as_ref().map(|it| it.parent_thread.clone()) else { return };
+        for (target, message) in deliveries {
+            let parent_thread = parent_thread.clone();
+            let parcel = Parcel { id: self.mint("dlv"), parent_thread, target, message, at: self.now };
+            self.pending.deliveries.push(parcel);
         }
     }
 
@@ -106,7 +119,10 @@ impl Tree {
 
     /// A child changed in a way that may unblock its parent.
     pub(super) fn tell_parent(&mut self, id: &RunId) {
-        self.unsettled.extend(self.runs[id].record.link.as_ref().map(|link| link.parent_run.clone()));
+        let Some(link) = &self.runs[id].record.link else { return };
+        self.unsettled.insert(link.parent_run.clone());
+        // A later run of the parent's thread may be waiting for it.
+        self.unsettled.extend(self.threads[&link.parent_thread].queue.front().cloned());
         self.show_card(id);
     }
 

@@ -109,7 +109,7 @@ impl Tree {
     fn is_blocked(&self, run: &Run) -> bool {
         let call_is_blocked = |id: &String| match self.calls[id].record.stage {
             Stage::Approval { .. } | Stage::Client { .. } => true,
-            _ => self.all_wait(&self.calls[id].blockers),
+            _ => self.is_held_up(&self.calls[id]),
         };
         match run.record.phase {
             Phase::Calling => !run.open_calls.is_empty() && run.open_calls.iter().all(|(_, id)| call_is_blocked(id)),

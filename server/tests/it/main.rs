@@ -3,6 +3,7 @@
 
 mod access;
 mod admin;
+mod bounded;
 #[cfg(feature = "postgres")]
 mod cluster;
 mod delegation;

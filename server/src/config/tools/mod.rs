@@ -5,6 +5,7 @@ mod http;
 mod mcp;
 mod roster;
 mod subagent;
+mod workflow;
 
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ use crate::{Agent, JsonObject, Tool};
 pub(super) enum ToolKeys {
     /// Hands a task to one child of a roster.
     Subagent(subagent::SubagentKeys),
+    /// Runs a model's JavaScript, in which a roster's children are functions.
+    Workflow(workflow::WorkflowKeys),
     /// Is answered by your backend.
     Http(http::HttpKeys),
     /// Stands for some tools of an MCP server.
@@ -33,6 +36,7 @@ impl ToolKeys {
     pub(super) fn roster(&self) -> Option<&Roster> {
         match self {
             Self::Subagent(keys) => Some(&keys.agents),
+            Self::Workflow(keys) => Some(&keys.agents),
             _ => None,
         }
     }
@@ -59,6 +63,7 @@ impl<'a> Builder<'a> {
             self.check_name(&at, name);
             let tool = match &file.tools[name] {
                 ToolKeys::Subagent(keys) => self.subagent_tool(&at, name, keys),
+                ToolKeys::Workflow(keys) => self.workflow_tool(&at, name, keys),
                 ToolKeys::Http(keys) => self.http_tool(&at, name, keys),
                 // It was built beforehand, unless it has a mistake.
                 ToolKeys::Mcp(_) => None,

@@ -1,13 +1,16 @@
 //! `[tools.NAME.agents.KEY]`: the children that a tool may call.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Specialist, Visibility,
+    PermissionMode, Specialist, Visibility,
     config::{
         Builder, Key,
         hooks::RosterHook,
+        limits::LimitKeys,
         values::{Apply, Table},
     },
     specialist,
@@ -29,6 +32,25 @@ pub(in crate::config) struct EntryKeys {
     pub(super) background: Option<bool>,
     /// Whether a stop of the parent cancels it in the background. The default is the tool's.
     pub(super) cancel_with_parent: Option<bool>,
+    /// Narrows the limits of this child and its descendants.
+    #[serde(default)]
+    limits: LimitKeys,
+    /// Narrows what this child's tools may do without asking.
+    permission_mode: Option<PermissionMode>,
+    /// Narrows the directory that this child's tools are handed.
+    working_directory: Option<PathBuf>,
+    /// The `[models]` that a call's `model` argument may choose from.
+    #[serde(default)]
+    pub(in crate::config) allow_models: Vec<String>,
+    /// The child's tools that a call's `tools` argument may narrow it to.
+    #[serde(default)]
+    allow_tools: Vec<String>,
+    /// The modes that a call's `permissionMode` argument may narrow it to.
+    #[serde(default)]
+    allow_permission_modes: Vec<PermissionMode>,
+    /// Lets a call's `outputSchema` argument replace the child's output type.
+    #[serde(default)]
+    allow_output_schema: bool,
     /// What `hooks_url` is asked about each delegation.
     #[serde(default)]
     pub(in crate::config) hooks: Vec<RosterHook>,
@@ -80,6 +102,17 @@ impl Builder<'_> {
         let child: Specialist = specialist(&agent, description);
         let child =
             child.apply(keys.category.as_ref(), Specialist::category).apply(keys.visibility, Specialist::visibility);
+        for (index, name) in keys.allow_models.iter().enumerate() {
+            self.model(&at.join("allow_models").join(index), name);
+        }
+        let child = child
+            .limits(keys.limits.build())
+            .apply(keys.permission_mode, Specialist::permission_mode)
+            .apply(keys.working_directory.as_ref().map(|it| self.document.resolve(it)), Specialist::working_directory)
+            .allow_models(&keys.allow_models)
+            .allow_tools(&keys.allow_tools)
+            .allow_permission_modes(keys.allow_permission_modes.clone())
+            .apply_if(keys.allow_output_schema, Specialist::allow_output_schema);
         Some(self.hook_child(at, tool, child, &keys.hooks))
     }
 }

@@ -1,12 +1,14 @@
 //! `kind = "subagent"`.
 
+use std::{collections::BTreeMap, future::ready, path::PathBuf};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Mount, mount, roster::Roster};
 use crate::{
-    Background, SubagentTool, Tool,
-    config::{Builder, Key, hooks::RosterHook, values::Apply},
+    Background, Deliver, PermissionMode, SubagentTool, Tool,
+    config::{Builder, Key, hooks::RosterHook, limits::LimitKeys, values::Apply},
     define_subagent_tool,
 };
 
@@ -25,14 +27,40 @@ pub(in crate::config) struct SubagentKeys {
     /// Makes every delegation wait for a person.
     #[serde(default)]
     approval: bool,
+    /// Adds the tools NAME_status, NAME_wait, NAME_cancel and NAME_send.
+    #[serde(default)]
+    lifecycle_tools: bool,
+    /// Fails a run that would finish with a background child uncollected, or a failed one not made good.
+    #[serde(default)]
+    fail_closed: bool,
+    /// The targets that the model's `deliver` argument may name, such as "ops", "slack:C0123" or "slack:*".
+    #[serde(default)]
+    deliver: Vec<String>,
+    /// More such targets, each list for one scope alone.
+    #[serde(default)]
+    deliver_by_scope: BTreeMap<String, Vec<String>>,
+    /// Narrows the limits of its children and their descendants.
+    #[serde(default)]
+    limits: LimitKeys,
+    /// Narrows what its children's tools may do without asking.
+    permission_mode: Option<PermissionMode>,
+    /// Narrows the directory that its children's tools are handed.
+    working_directory: Option<PathBuf>,
     /// The roster: one table for each child, by the key that the model chooses it by.
     pub(super) agents: Roster,
 }
 
 impl Builder<'_> {
     pub(super) fn subagent_tool(&mut self, at: &Key, name: &str, keys: &SubagentKeys) -> Option<Mount> {
+        let directory = keys.working_directory.as_ref().map(|path| self.document.resolve(path));
         let mut tool = define_subagent_tool(self.tool_id(at, name, keys.id.as_deref()))
-            .apply(keys.description.as_ref(), SubagentTool::description);
+            .apply(keys.description.as_ref(), SubagentTool::description)
+            .apply_if(keys.lifecycle_tools, SubagentTool::lifecycle_tools)
+            .apply_if(keys.fail_closed, SubagentTool::fail_closed)
+            .apply(self.deliver(at, keys), SubagentTool::deliver)
+            .limits(keys.limits.build())
+            .apply(keys.permission_mode, SubagentTool::permission_mode)
+            .apply(directory, SubagentTool::working_directory);
         for (key, entry, mut child) in self.roster(at, name, &keys.agents) {
             if entry.background.unwrap_or(keys.background) {
                 let is_tied = entry.cancel_with_parent.unwrap_or(keys.cancel_with_parent);
@@ -45,5 +73,20 @@ impl Builder<'_> {
             tool = tool.agent(key, child);
         }
         Some(mount(name, tool.build().apply_if(keys.approval, Tool::needs_approval)))
+    }
+
+    fn deliver(&mut self, at: &Key, keys: &SubagentKeys) -> Option<Deliver> {
+        let by_scope = keys.deliver_by_scope.clone();
+        if keys.deliver.is_empty() && by_scope.is_empty() {
+            return None;
+        }
+        if !keys.agents.values().any(|entry| entry.background.unwrap_or(keys.background)) {
+            self.report(at, "Only a background child delivers. Add `background = true`.");
+        }
+        self.check_targets(&at.join("deliver"), &keys.deliver);
+        by_scope.iter().for_each(|(scope, own)| self.check_targets(&at.join("deliver_by_scope").join(scope), own));
+        Some(Deliver::to(&keys.deliver).apply_if(!by_scope.is_empty(), |deliver| {
+            deliver.per_scope(move |scope| ready(Ok(by_scope.get(&*scope).cloned().unwrap_or_default())))
+        }))
     }
 }

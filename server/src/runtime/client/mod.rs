@@ -19,7 +19,7 @@ pub(crate) use watch::Watches;
 use super::{Node, guard::guard};
 use crate::{
     agent::Operation,
-    protocol::{Error, ErrorCode, Result, Scope, ThreadId, ThreadSummary, check_key},
+    protocol::{Error, ErrorCode, Result, Scope, Target, ThreadId, ThreadSummary, check_key},
 };
 
 /// The scope of an app without identities.
@@ -34,6 +34,7 @@ pub struct Client {
     pub(super) user: Arc<str>,
     /// It acts for an admin, whom the app's `authorize` does not bind.
     trusted: bool,
+    origin: Option<Target>,
 }
 
 impl Client {
@@ -52,11 +53,18 @@ impl Client {
         check_key("scope", &scope)
             .and(check_key("user", &user))
             .map_err(|error| Error { code: ErrorCode::Forbidden, ..error })?;
-        Ok(Self { node, identity: Arc::new(identity), scope: scope.into(), user: user.into(), trusted: false })
+        let origin = app.origin.as_ref().map_or(Ok(None), |origin| origin(&identity))?;
+        Ok(Self { node, identity: Arc::new(identity), scope: scope.into(), user: user.into(), trusted: false, origin })
     }
 
     pub(super) fn trusted_in(&self, scope: Scope) -> Self {
         Self { scope, trusted: true, ..self.clone() }
+    }
+
+    /// Names the chat that this client's messages come from, which a model addresses as `origin`.
+    #[must_use]
+    pub fn with_origin(self, origin: Target) -> Self {
+        Self { origin: Some(origin), ..self }
     }
 
     /// The partition that it reads and writes.

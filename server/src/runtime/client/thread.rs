@@ -188,7 +188,11 @@ impl ThreadClient {
         let (agent, client_data) = (self.agent.definition()?, client_data.unwrap_or_default());
         agent.client_data.check(&client_data).map_err(|problem| Error::invalid(format!("clientData: {problem}")))?;
         Ok(Start {
-            caller: Arc::new(Caller { identity: (*self.agent.client.identity).clone(), client_data }),
+            caller: Arc::new(Caller {
+                identity: (*self.agent.client.identity).clone(),
+                client_data,
+                origin: self.agent.client.origin.clone(),
+            }),
             limits: self.node().registry.app.limits.narrowed(&agent.limits),
             ceiling: agent.ceiling.clone(),
         })

@@ -2,16 +2,16 @@
 
 use std::{mem::take, sync::Arc};
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, try_join_all};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Input, Waiter, Worker, answer_of};
+use super::{Input, Listener, Waiter, Worker, answer_of};
 use crate::{
     agent::{AgentDef, DataType, Host},
-    protocol::{Error, ErrorCode, Result, RunId},
-    tree::{CallJob, Child, ChildOutcome, ChildStart, Event, ThreadChoice},
+    protocol::{Error, ErrorCode, Result, RunId, check_key},
+    tree::{CallJob, Child, ChildOutcome, ChildStart, Event, RunRecord, ThreadChoice, cut_and_mark},
 };
 
 pub(super) struct CallHost {
@@ -32,6 +32,20 @@ impl CallHost {
 
     pub(super) fn collected(&self) -> Vec<RunId> {
         take(&mut self.collected.lock())
+    }
+
+    /// A stored child of this thread, with the answer that its report drops when it retires.
+    async fn recall(&self, run: RunRecord) -> Result<Child> {
+        let Worker { node, key, run: parent, .. } = &self.worker;
+        let mut child = run.as_child_of(&parent.thread_id).ok_or_else(not_a_child)?;
+        let was_dropped = run.retired && run.link.as_ref().is_some_and(|link| link.is_plain());
+        if let (true, Some(outcome), Some(position)) = (was_dropped, &mut child.outcome, run.answer_position)
+            && let Some(answer) = node.store.message_at(&key.scope, &run.thread_id, position).await?
+        {
+            outcome.text = cut_and_mark(&answer.message.text(), run.terms.limits.max_child_text());
+            outcome.output = run.output;
+        }
+        Ok(child)
     }
 
     /// Checks a start against the child's definition, and adds what only the runtime knows.
@@ -67,6 +81,10 @@ impl CallHost {
             _ => Ok(()),
         }
     }
+}
+
+fn not_a_child() -> Error {
+    Error::new(ErrorCode::RunNotFound, "That runId is not one of your children's.")
 }
 
 /// The parts of a start that a model may have chosen.
@@ -114,16 +132,42 @@ impl Host for CallHost {
 
     fn wait<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<ChildOutcome>> {
         Box::pin(async move {
-            let Worker { node, key, run: parent, .. } = &self.worker;
             let (reply, replied) = oneshot::channel();
-            let (call_id, thread_id) = (self.call_id.clone(), parent.thread_id.clone());
+            let (call_id, thread_id) = (self.call_id.clone(), self.worker.run.thread_id.clone());
             self.worker.send(Input::Wait(Waiter { call_id, thread_id, child: run.clone(), reply }));
             if let Some(outcome) = answer_of(replied).await {
                 return Ok(outcome);
             }
-            let stored =
-                node.store.run(&key.scope, run).await?.and_then(|run| run.as_child_of(&parent.thread_id)?.outcome);
-            stored.ok_or_else(|| Error::new(ErrorCode::RunNotFound, "That runId is not one of your children's."))
+            self.child(run).await?.outcome.ok_or_else(not_a_child)
+        })
+    }
+
+    fn set_awaiting(&self, runs: Vec<RunId>, awaiting: bool) {
+        let call_id = self.call_id.clone();
+        self.worker.send(Input::Ask {
+            thread: None,
+            apply: Box::new(move |tree, _| {
+                if awaiting {
+                    tree.await_children(&call_id, &runs)
+                } else {
+                    tree.stop_awaiting(&call_id, &runs)
+                }
+                Box::new(|| {})
+            }),
+        });
+    }
+
+    fn outcomes_after(&self, seen: usize) -> BoxFuture<'_, Vec<ChildOutcome>> {
+        let (reply, replied) = oneshot::channel();
+        self.worker.send(Input::Listen(Listener { call_id: self.call_id.clone(), seen, reply }));
+        Box::pin(answer_of(replied))
+    }
+
+    fn child<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<Child>> {
+        Box::pin(async move {
+            check_key("runId", run).map_err(|_| not_a_child())?;
+            let stored = self.worker.node.store.run(&self.worker.key.scope, run).await?;
+            self.recall(stored.ok_or_else(not_a_child)?).await
         })
     }
 
@@ -135,7 +179,8 @@ impl Host for CallHost {
         Box::pin(async move {
             let Worker { node, key, run: parent, .. } = &self.worker;
             let runs = node.store.child_runs(key, &parent.thread_id).await?;
-            Ok(runs.iter().filter_map(|run| run.as_child_of(&parent.thread_id)).collect())
+            // A direct send to a child's thread is a run that nobody delegated.
+            try_join_all(runs.into_iter().filter(|run| run.link.is_some()).map(|run| self.recall(run))).await
         })
     }
 

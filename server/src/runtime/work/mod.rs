@@ -33,6 +33,14 @@ pub(super) enum Input {
         apply: Apply,
     },
     Wait(Waiter),
+    Listen(Listener),
+}
+
+/// A call that waits for any more outcomes of its foreground children.
+pub(super) struct Listener {
+    pub(super) call_id: String,
+    pub(super) seen: usize,
+    pub(super) reply: oneshot::Sender<Vec<ChildOutcome>>,
 }
 
 /// A call that waits for a child of its thread.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Worker, call::screen_result};
 use crate::{
-    agent::{CallFacts, ChildSettled, RunEnv, Settlement, ToolSource},
+    agent::{CallFacts, Callback, ChildSettled, RunEnv, Settlement, ToolDef, ToolSource},
     protocol::{DelegationStatus, Error, Result, SubagentResult, SubagentStatus},
     runtime::guard::guard,
     tree::{ChildOutcome, Event, Report, ReportJob, cut_and_mark},
@@ -25,6 +25,7 @@ pub(crate) async fn report(worker: Worker, job: ReportJob) {
         run_id,
         report: Report { status, text, output, error, order: 0 },
         trigger: settlement.trigger,
+        deliveries: settlement.deliveries,
     });
 }
 
@@ -60,28 +61,50 @@ fn withheld(outcome: &ChildOutcome) -> ChildOutcome {
 }
 
 async fn settle(worker: &Worker, job: &ReportJob, outcome: &ChildOutcome) -> Settlement {
+    // A callback that is missing or fails may have been there to keep the text from the parent.
+    let notice = || Some(withheld(outcome).default_trigger()).into();
+    let callbacks = match find_tool(worker, job) {
+        Ok(tool) if tool.on_child_settled.is_empty() => return Some(outcome.default_trigger()).into(),
+        Ok(tool) => &tool.on_child_settled,
+        Err(error) => {
+            tracing::warn!(tool = job.link.tool, run = %outcome.run_id, %error, "a child's tool is gone");
+            return notice();
+        }
+    };
+    let mut merged = Settlement::default();
+    for callback in callbacks {
+        let settlement = persist(worker, job, outcome, callback).await.unwrap_or_else(notice);
+        merged.trigger = merged.trigger.or(settlement.trigger);
+        merged.deliveries.extend(settlement.deliveries);
+    }
+    merged
+}
+
+fn find_tool<'a>(worker: &'a Worker, job: &ReportJob) -> Result<&'a ToolDef> {
+    let (agent, link) = (worker.agent()?, &job.link);
+    let by_id = agent.tools.values().find(|tool| tool.def.id.is_some() && tool.def.id == link.tool_id);
+    Ok(&by_id.map_or_else(|| agent.tool(&link.tool), Ok)?.def)
+}
+
+/// None once every try has failed.
+async fn persist(
+    worker: &Worker,
+    job: &ReportJob,
+    outcome: &ChildOutcome,
+    callback: &Callback<ChildSettled, Settlement>,
+) -> Option<Settlement> {
     let mut pauses = RETRIES.into_iter();
     loop {
-        match guard(ask_tool(worker, job, outcome)).await {
-            Ok(settlement) => return settlement,
+        let asked = guard(async {
+            let parent = RunEnv::bare(worker.key.scope.clone(), worker.run.clone()).typed()?;
+            callback(ChildSettled { saved: job.link.saved.clone(), outcome: outcome.clone(), parent }).await
+        });
+        match asked.await {
+            Ok(settlement) => return Some(settlement),
             Err(error) => {
                 tracing::warn!(tool = job.link.tool, run = %outcome.run_id, %error, "a completion callback failed")
             }
         }
-        match pauses.next() {
-            Some(pause) => tokio::time::sleep(pause).await,
-            // The callback may have been there to keep the text from the parent.
-            None => return Some(withheld(outcome).default_trigger()).into(),
-        }
+        tokio::time::sleep(pauses.next()?).await;
     }
-}
-
-async fn ask_tool(worker: &Worker, job: &ReportJob, outcome: &ChildOutcome) -> Result<Settlement> {
-    let (agent, link) = (worker.agent()?, &job.link);
-    let by_id = agent.tools.values().find(|tool| tool.def.id.is_some() && tool.def.id == link.tool_id);
-    let Some(callback) = &by_id.map_or_else(|| agent.tool(&link.tool), Ok)?.def.on_child_settled else {
-        return Ok(Some(outcome.default_trigger()).into());
-    };
-    let parent = RunEnv::bare(worker.key.scope.clone(), worker.run.clone()).typed()?;
-    callback(ChildSettled { saved: link.saved.clone(), outcome: outcome.clone(), parent }).await
 }

@@ -54,8 +54,7 @@ impl Step<'_> {
 
         let parts = self.draft.parts();
         let next = if self.squeezed && finish.reason == FinishReason::Length {
-            let message = "The token or cost budget ran out in the middle of the answer.";
-            Next::Finish(Verdict::Fail(Error::new(ErrorCode::LimitReached, message)))
+            Next::Finish(Verdict::Fail(Error::spent_budget("ran out in the middle of the answer")))
         } else if finish.calls.is_empty() {
             let text = parts.iter().filter_map(Part::as_text).collect();
             Next::Finish(guard(verdict(worker, self.job, output, text)).await.unwrap_or_else(Verdict::Fail))

@@ -113,3 +113,20 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_in_tree ON audit (scope, root_id, seq);
 CREATE INDEX audit_deletions ON audit (deleted_at) WHERE deleted_at > 0;
+
+-- The outbox. A lane is one chat: nothing is sent to it while any of its rows has `held_until` in the future.
+CREATE TABLE deliveries (
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,
+    root_id TEXT NOT NULL,
+    lane TEXT NOT NULL,
+    status TEXT NOT NULL,
+    due_at BIGINT NOT NULL,
+    held_until BIGINT NOT NULL DEFAULT 0,
+    claim TEXT,
+    body TEXT NOT NULL,
+    PRIMARY KEY (scope, id)
+);
+CREATE INDEX deliveries_due ON deliveries (status, due_at, id);
+CREATE INDEX deliveries_held ON deliveries (held_until, lane);
+CREATE INDEX deliveries_in_tree ON deliveries (scope, root_id);
