@@ -54,12 +54,15 @@ impl Tree {
                 self.fail(id, Error::spent_budget("does not cover another model request"));
                 failed = true;
             } else if self.affordable(id, want, self.reserved()) < output_tokens {
+                self.runs[id].awaits_budget = true;
+                self.unsettled.insert(id.clone());
                 self.wants.push_back((step, want));
             } else {
                 let cost =
                     want.price.map(|(input, output)| input * want.input_tokens as f64 + output * output_tokens as f64);
                 let reserved = Usage { input_tokens: want.input_tokens, output_tokens, cost, ..Usage::default() };
                 self.edit_run(id).reserved = Some(reserved);
+                self.runs[id].awaits_budget = false;
                 self.pending.effects.push(Effect::Granted { step, output_tokens });
             }
         }

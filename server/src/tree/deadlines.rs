@@ -11,8 +11,8 @@ impl Tree {
 
     pub(super) fn run_clock(&mut self, id: &RunId) {
         let run = &mut self.runs[id];
-        let awaits_slot = run.record.phase == Phase::Stepping && run.step.is_none();
-        let should_run = run.record.link.is_some() && run.record.status == RunStatus::Running && !awaits_slot;
+        let is_queued = run.record.phase == Phase::Stepping && (run.step.is_none() || run.awaits_budget);
+        let should_run = run.record.link.is_some() && run.record.status == RunStatus::Running && !is_queued;
         match run.clock {
             None if should_run => {
                 let allowed =

@@ -85,6 +85,8 @@ struct Thread {
 struct Run {
     record: RunRecord,
     step: Option<InFlight>,
+    /// Others' reservations keep its step from starting.
+    awaits_budget: bool,
     open_calls: BTreeSet<(i64, String)>,
     /// The children that the tree holds.
     children: IndexSet<RunId>,

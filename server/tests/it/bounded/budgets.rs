@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use subthread::{
     Limits,
     model::{ModelHandle, Price, Settings},
@@ -55,6 +57,22 @@ async fn a_request_that_only_others_reservations_block_waits_its_turn() {
     let child = echo("child").settings(capped(3000));
     let app = App::new().limits(Limits::new().tree_tokens(4000)).agent(lead(&ten_tasks(), roster(&[&child])));
     assert_eq!(card_errors(&finish(app).await), [None; 10]);
+}
+
+#[tokio::test]
+async fn waiting_for_budget_does_not_count_against_a_deadline() {
+    let gates = [Gate::new(), Gate::new()];
+    let turns = gates.iter().map(|gate| Reply::empty().and_wait(gate).and_text("Ok"));
+    let child = define_agent("child").model(ScriptedModel::replies(turns)).settings(capped(3000));
+    let model = once(fan_out(vec![json!({ "agent": "child", "task": "Go" }); 2]));
+    let runtime = go(App::new().limits(Limits::new().tree_tokens(4000)).agent(lead(&model, roster(&[&child])))).await;
+    until(&runtime.thread("main"), |state| cards(state).len() == 2).await;
+    for gate in gates {
+        gate.reached().await;
+        runtime.advance(Duration::from_secs(400));
+        gate.open();
+    }
+    assert_eq!(card_errors(&idle(&runtime).await), [None; 2]);
 }
 
 #[tokio::test]
