@@ -1,5 +1,6 @@
 //! The `subthread` command, with one file for each subcommand.
 
+mod audit;
 mod check;
 mod contract;
 mod db;
@@ -38,6 +39,8 @@ enum Command {
     /// Manage the database
     #[command(subcommand)]
     Db(db::Db),
+    /// Read a database's threads, delegation trees, decisions and usage
+    Audit(audit::Audit),
     /// Write a config's TypeScript types (through npx)
     Types(InNode),
     /// Open the admin console (through npx)
@@ -97,6 +100,7 @@ pub async fn main() -> ExitCode {
         Command::Serve(serve) => serve.run().await,
         Command::Check(check) => check.run().await,
         Command::Db(db) => db.run().await,
+        Command::Audit(audit) => audit.run().await,
         Command::Types(_) => Err(InNode::failure("types")),
         Command::Console(_) => Err(InNode::failure("console")),
         Command::Schema => schema::run(),

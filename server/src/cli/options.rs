@@ -29,6 +29,6 @@ impl ConfigOption {
 pub(super) struct DatabaseOption {
     /// The database: sqlite://PATH or postgres://...
     #[arg(long = "database", value_name = "URL", default_value = "sqlite://subthread.db")]
-    #[arg(env = "SUBTHREAD_DATABASE", hide_env_values = true)]
+    #[arg(global = true, env = "SUBTHREAD_DATABASE", hide_env_values = true)]
     pub(super) url: String,
 }

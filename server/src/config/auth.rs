@@ -78,9 +78,14 @@ impl Builder<'_> {
     }
 }
 
-/// A claim as text. Dots lead into nested claims, unless a claim has the whole name, as namespaced ones do.
+/// Dots lead into nested claims, unless a claim has the whole name, as namespaced ones do.
+pub(super) fn raw_claim<'a>(claims: &'a Value, name: &str) -> Option<&'a Value> {
+    claims.get(name).or_else(|| name.split('.').try_fold(claims, |value, part| value.get(part)))
+}
+
+/// A claim as text.
 fn claim(claims: &Value, name: &str) -> Option<String> {
-    match claims.get(name).or_else(|| name.split('.').try_fold(claims, |value, part| value.get(part)))? {
+    match raw_claim(claims, name)? {
         Value::String(text) => Some(text.clone()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,

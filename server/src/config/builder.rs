@@ -67,7 +67,7 @@ impl<'a> Builder<'a> {
         let app = self.add_channels(app);
         // A tool that no agent lists is checked too.
         file.tools.keys().for_each(|name| drop(self.tool(name)));
-        app
+        self.traced(app)
     }
 
     /// The app, unless this or the library's own check has found a mistake.

@@ -3,6 +3,7 @@
 //! Each section has a file with its keys, as a struct, and the code that builds it. The JSON Schema is made from those
 //! structs and files are checked against it, so a new field is all that a new key needs.
 
+mod admin;
 mod agents;
 mod auth;
 mod backend;
@@ -17,6 +18,7 @@ mod problem;
 mod schema;
 mod shape;
 mod tools;
+mod traces;
 mod values;
 
 use std::path::Path;
@@ -51,6 +53,13 @@ struct File {
     models: Table<models::ModelKeys>,
     /// Bearer JWTs, whose claims are the identity. Without it only this machine is served.
     auth: Option<auth::AuthKeys>,
+    /// Opens the admin API, which the console needs.
+    admin: Option<admin::AdminKeys>,
+    /// Deletes old records. By default nothing is ever deleted.
+    #[serde(default)]
+    retention: admin::RetentionKeys,
+    /// Sends OpenTelemetry spans to a collector.
+    traces: Option<traces::TraceKeys>,
     /// Replaces the default limits.
     #[serde(default)]
     limits: limits::LimitKeys,
@@ -100,6 +109,7 @@ impl Config {
     pub async fn service(&self) -> Result<Service, Problems> {
         let mut builder = Builder::new(self, Purpose::Serve);
         let (app, auth) = (builder.app().await, builder.auth());
+        let app = builder.administered(app);
         Ok(Service { app: builder.finish(builder.scoped(app))?, auth })
     }
 

@@ -26,7 +26,8 @@ impl Store {
         let pattern = search.map(|text| format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_")));
         let sql = Sql::new("SELECT body FROM threads WHERE scope = $1")
             .bind(&**scope)
-            .push(if query.include_hidden { "" } else { " AND hidden = 0" })
+            // Not `hidden = 0`, which would invite the index of ordinary lists and a sort of all that it holds.
+            .push(if query.include_hidden { "" } else { " AND hidden < 1" })
             .push(if query.roots_only { " AND parent_id IS NULL" } else { "" })
             .push(if is_busy { " AND id IN (SELECT thread_id FROM runs WHERE scope = $1 AND live = 1)" } else { "" })
             .push_if(
