@@ -6,7 +6,7 @@ import { listenRaw } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { scriptedOpenAi } from "../harness/openai.js";
 import { delegate, say, script } from "../harness/script.js";
-import { ask, roster, serveScripted } from "./support.js";
+import { ask, roster, serveScripted, WEBHOOK_SECRET } from "./support.js";
 
 const AGENTS = `
 [agents.support]
@@ -134,4 +134,33 @@ test("serve is scraped for metrics, and sends its last spans as it shuts down", 
   await server.stop();
   for (const word of ["help-desk", "invoke_agent researcher", "execute_tool subagent"]) expect(spans).toContain(word);
   expect(spans).not.toContain("private");
+});
+
+test("an admin retries a parked delivery of their own scope, and the export says so", async () => {
+  let status = 410;
+  const hook = await listenRaw((_, response) => response.writeHead(status).end());
+  const channel = `[channels.ops]\nkind = "webhook"\nurl = "${hook}"\nsecret_env = "HOOK_SECRET"`;
+  const agents = AGENTS.replace(roster(), roster(`background = true\ndeliver = ["ops"]`));
+  const { server, ask } = await serveScripted(`[admin]\nevery_scope = true\n${channel}${agents}`, {
+    env: { HOOK_SECRET: WEBHOOK_SECRET },
+  });
+  const { thread } = await ask(script(delegate("researcher", "Dig", { runInBackground: true, deliver: "ops" })));
+  const [admin, other] = [createAdmin(server), createAdmin({ url: server.url, scope: "other" })];
+  await expect.poll(async () => (await admin.deliveries({ status: "parked" })).items).toHaveLength(1);
+  const id = (await admin.deliveries()).items[0]?.deliveryId ?? "";
+  expect((await other.deliveries()).items).toEqual([]);
+  await expect(other.retryDelivery(id)).rejects.toMatchObject({ code: "not_found" });
+
+  status = 200;
+  await admin.retryDelivery(id);
+  await expect.poll(async () => (await admin.deliveries({ status: "delivered" })).items).toHaveLength(1);
+  const words = [];
+  for await (const line of admin.threads.export(thread.threadId))
+    words.push(line.type === "event" ? line.event.kind : line.type);
+  expect(words.filter((word) => word.startsWith("deliver"))).toEqual([
+    "delivery",
+    "delivery_failed",
+    "delivery_retried",
+    "delivered",
+  ]);
 });

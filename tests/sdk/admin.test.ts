@@ -48,7 +48,7 @@ test("an admin finds a hidden child, answers it and exports the decision", async
 test("every route refuses a user, another scope, and a change by an auditor", async () => {
   const { tenant, id, action, as } = await waitingTenant();
   const reads = (admin: Admin) => [
-    ...[admin.threads.list, admin.runs, admin.usage, admin.actions].map((read) => read()),
+    ...[admin.threads.list, admin.runs, admin.usage, admin.actions, admin.deliveries].map((read) => read()),
     ...(["get", "tree", "messages", "events"] as const).map((read) => admin.threads[read](id)),
     collect(admin.threads.export(id)),
   ];
@@ -56,6 +56,7 @@ test("every route refuses a user, another scope, and a change by an auditor", as
     admin.answer(action.actionId, { decision: "approve" }),
     admin.threads.stop(id),
     admin.threads.delete(id),
+    admin.retryDelivery("any"),
     admin.erase(tenant),
   ];
   const outcomes = async (calls: Promise<unknown>[]) => [

@@ -4,6 +4,7 @@ import { isSettled } from "../../src/index.js";
 import { Alert } from "../../src/ui/views/controls.js";
 import { useAccess, usePoll } from "../data.js";
 import { Age, Badge, Choice, Cost, Figures, formatCount, Heading, tokensOf } from "../parts/basics.js";
+import { Deliveries } from "../parts/deliveries.js";
 import { AuditRecord } from "../parts/record.js";
 import { Timeline } from "../parts/timeline.js";
 import { StoredTranscript } from "../parts/transcript.js";
@@ -73,6 +74,7 @@ function Details({ tree, id, onAnswered }: { tree: AdminTree; id: string; onAnsw
   const views: [string, string][] = [
     ["", "Transcript"],
     ["record", "Audit record"],
+    ["deliveries", "Deliveries"],
   ];
   return (
     <>
@@ -88,6 +90,7 @@ function Details({ tree, id, onAnswered }: { tree: AdminTree; id: string; onAnsw
           </span>
         )}
       </div>
+      {view === "deliveries" && <Deliveries rootId={tree.rootId} />}
       {view === "record" && <AuditRecord id={id} threads={tree.threads} />}
       {view === "" && (
         <>

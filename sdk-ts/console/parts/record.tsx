@@ -55,6 +55,11 @@ function summarize(event: AuditEvent): string {
       return event.toolName;
     case "stopped":
       return `${event.cancelled.length} cancelled`;
+    case "delivered":
+    case "delivery_retried":
+      return event.target;
+    case "delivery_failed":
+      return `${event.target}: ${event.error}`;
     case "renamed":
       return event.title;
     case "settled":

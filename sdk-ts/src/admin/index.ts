@@ -12,6 +12,8 @@ import type {
   AdminTree,
   Answer,
   AuditEvent,
+  Delivery,
+  DeliveryQuery,
   Erased,
   ExportLine,
   ListQuery,
@@ -66,6 +68,10 @@ export type Admin = {
   /** The calls that wait for a person or a browser, the longest waiting first. */
   actions(page?: PageQuery): Promise<Page<Action>>;
   answer(actionId: ActionId, answer: Answer): Promise<void>;
+  /** The newest come first. */
+  deliveries(query?: Omit<DeliveryQuery, "scope">): Promise<Page<Delivery>>;
+  /** Gives a parked delivery a new round of attempts, under the same id. */
+  retryDelivery(deliveryId: string): Promise<Delivery>;
   /** Deletes everything in a scope for good, its audit record too. The scope must be named. */
   erase(scope: Scope): Promise<Erased>;
 };
@@ -105,6 +111,8 @@ export function createAdmin(options: AdminOptions): Admin {
     usage: (query) => get(["usage"], query),
     actions: (page) => get(["actions"], page),
     answer: async (id, body) => void (await request(options, { ...route("POST", ["actions", id]), body })),
+    deliveries: (query) => get(["deliveries"], query),
+    retryDelivery: (id) => request(options, route("POST", ["deliveries", id, "retry"])),
     erase: (scope) => request(options, route("DELETE", ["scopes", scope])),
   };
 }
@@ -113,7 +121,7 @@ export function createAdmin(options: AdminOptions): Admin {
 export async function* all<T>(read: (page: PageQuery) => Promise<Page<T>>): AsyncGenerator<T> {
   let cursor: string | undefined;
   do {
-    const page = await read({ cursor, limit: 200 });
+    const page = await read({ cursor });
     yield* page.items;
     cursor = page.nextCursor;
   } while (cursor !== undefined);

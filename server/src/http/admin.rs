@@ -19,8 +19,8 @@ use super::{
 use crate::{
     protocol::{
         Action, ActionId, AdminMessage, AdminRun, AdminRunQuery, AdminSession, AdminThreadQuery, AdminTree, Answer,
-        AuditEvent, Erased, Error, ExportLine, ListQuery, Page, PageQuery, Result, Scope, Stopped, ThreadId,
-        ThreadSummary, UsageQuery, UsageReport,
+        AuditEvent, Delivery, DeliveryQuery, Erased, Error, ExportLine, ListQuery, Page, PageQuery, Result, Scope,
+        Stopped, ThreadId, ThreadSummary, UsageQuery, UsageReport,
     },
     runtime::{Admin, Client, Granted},
 };
@@ -43,6 +43,8 @@ pub(super) fn routes() -> Router<Shared> {
         .route("/v1/admin/usage", get(usage))
         .route("/v1/admin/actions", get(actions))
         .route("/v1/admin/actions/{id}", post(answer))
+        .route("/v1/admin/deliveries", get(deliveries))
+        .route("/v1/admin/deliveries/{id}/retry", post(retry_delivery))
 }
 
 impl FromRequestParts<Shared> for Granted {
@@ -139,4 +141,12 @@ async fn actions(admin: Admin, Query(page): Query<PageQuery>) -> Reply<Page<Acti
 
 async fn answer(admin: Admin, Path(id): Path<ActionId>, Body(answer): Body<Answer>) -> Reply<Value> {
     admin.answer(id, answer).await.map(|()| Json(json!({})))
+}
+
+async fn deliveries(admin: Admin, Query(query): Query<DeliveryQuery>) -> Reply<Page<Delivery>> {
+    admin.deliveries(query).await.map(Json)
+}
+
+async fn retry_delivery(admin: Admin, Path(id): Path<String>) -> Reply<Delivery> {
+    admin.retry_delivery(&id).await.map(Json)
 }

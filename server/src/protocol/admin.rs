@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::{
-    Action, AuditEvent, ListQuery, Message, Millis, Run, RunId, RunStatus, Scope, ThreadId, ThreadStatus,
+    Action, AuditEvent, Delivery, ListQuery, Message, Millis, Run, RunId, RunStatus, Scope, ThreadId, ThreadStatus,
     ThreadSummary, Usage, is_default,
 };
 
@@ -242,6 +242,11 @@ pub enum ExportLine {
     Action {
         /// The call.
         action: Action,
+    },
+    /// A result that was sent, or is to be sent, outside the app.
+    Delivery {
+        /// The delivery.
+        delivery: Delivery,
     },
     /// A line of the audit record.
     Event {

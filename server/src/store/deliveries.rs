@@ -120,7 +120,10 @@ fn rewrite(delivery: &Delivery) -> Result<Sql<'static>> {
     Ok(sql.bind(word(&delivery.status)?).bind(delivery.due_at.unwrap_or(0)).bind(serde_json::to_string(delivery)?))
 }
 
+/// An attempt that ends after its tree was deleted or erased leaves nothing behind.
 fn record<'a>(delivery: &'a Delivery, event: &AuditEvent) -> Result<Sql<'a>> {
-    let sql = Sql::new("INSERT INTO audit (scope, root_id, body) VALUES ($1, $2, $3)");
-    Ok(sql.bind(&*delivery.scope).bind(&*delivery.root_thread_id).bind(serde_json::to_string(event)?))
+    let sql = Sql::new(
+        "INSERT INTO audit (scope, root_id, body) SELECT scope, root_id, $3 FROM deliveries WHERE scope = $1 AND id = $2",
+    );
+    Ok(sql.bind(&*delivery.scope).bind(&*delivery.delivery_id).bind(serde_json::to_string(event)?))
 }

@@ -7,7 +7,7 @@ use futures_util::{
 
 use super::AdminThreads;
 use crate::{
-    protocol::{AdminTree, ExportLine, Page, PageQuery, Result, ThreadId, ThreadSummary},
+    protocol::{AdminTree, DeliveryQuery, ExportLine, Page, PageQuery, Result, ThreadId, ThreadSummary},
     store::Store,
     tree::TreeKey,
 };
@@ -21,7 +21,7 @@ impl AdminThreads<'_> {
         let AdminTree { threads, runs, actions, .. } = store.whole_tree(&key).await?;
         let runs = runs.into_iter().map(|run| ExportLine::Run { run });
         let actions = actions.into_iter().map(|action| ExportLine::Action { action });
-        let events = events(store.clone(), key.clone());
+        let events = deliveries(store.clone(), key.clone()).chain(events(store.clone(), key.clone()));
         let end = ExportLine::End { scope: key.scope.clone(), root_id: key.root.clone() };
         let transcripts = stream::iter(threads).flat_map(move |thread| transcript(store.clone(), key.clone(), thread));
         Ok(transcripts.chain(lines(runs.chain(actions).collect())).chain(events).chain(lines(vec![end])).boxed())
@@ -40,6 +40,15 @@ fn transcript(store: Store, key: TreeKey, thread: ThreadSummary) -> Lines {
     });
     let messages = messages.map_ok(move |message| ExportLine::Message { thread_id: thread_id.clone(), message });
     lines(vec![ExportLine::Thread { thread }]).chain(messages).boxed()
+}
+
+fn deliveries(store: Store, TreeKey { scope, root }: TreeKey) -> Lines {
+    let query = DeliveryQuery { scope: Some(scope), root_thread_id: Some(root), ..DeliveryQuery::default() };
+    let deliveries = Page::all(move |PageQuery { cursor, .. }| {
+        let (store, query) = (store.clone(), DeliveryQuery { cursor, ..query.clone() });
+        async move { store.list_deliveries(&query).await }
+    });
+    deliveries.map_ok(|delivery| ExportLine::Delivery { delivery }).boxed()
 }
 
 fn events(store: Store, key: TreeKey) -> Lines {

@@ -9,11 +9,11 @@ pub(crate) use access::Granted;
 pub(super) use removal::keep_retention;
 pub use threads::AdminThreads;
 
-use super::Client;
+use super::{Client, Deliveries};
 use crate::{
     protocol::{
-        Action, ActionId, AdminRun, AdminRunQuery, Answer, Error, ErrorCode, Page, PageQuery, Result, Scope, ThreadId,
-        UsageQuery, UsageReport, check_key,
+        Action, ActionId, AdminRun, AdminRunQuery, Answer, Delivery, DeliveryQuery, Error, ErrorCode, Page, PageQuery,
+        Result, Scope, ThreadId, UsageQuery, UsageReport, check_key,
     },
     store::Store,
     tree::{ThreadRecord, TreeKey},
@@ -83,6 +83,17 @@ impl Admin {
         let action = self.store.action(&self.scope, &id).await?.ok_or_else(missing)?;
         let root = self.thread(action.ancestors.first().unwrap_or(&action.action.thread_id)).await?;
         client.agent(&root.summary.agent).thread(root.id()).answer(id, answer).await
+    }
+
+    /// The scope's deliveries, newest first, whatever scope the query names.
+    pub async fn deliveries(&self, query: DeliveryQuery) -> Result<Page<Delivery>> {
+        self.store.list_deliveries(&DeliveryQuery { scope: Some(self.scope.clone()), ..query }).await
+    }
+
+    /// Gives a parked delivery a new round of attempts, under the same id. Any other is returned as it stands.
+    pub async fn retry_delivery(&self, id: &str) -> Result<Delivery> {
+        let client = self.client()?;
+        Deliveries { node: client.node }.retry(&self.scope, id, Some(client.user.to_string())).await
     }
 
     fn client(&self) -> Result<Client> {

@@ -47,7 +47,7 @@ CREATE TABLE runs (
     body TEXT NOT NULL,
     PRIMARY KEY (scope, thread_id, number)
 );
-CREATE INDEX runs_by_id ON runs (scope, id);
+CREATE INDEX runs_by_id ON runs (scope, id, agent);
 CREATE INDEX runs_live ON runs (scope, root_id) WHERE live = 1;
 CREATE INDEX runs_unfinished ON runs (scope, id) WHERE status IN ('failed', 'cancelled');
 
