@@ -6,6 +6,15 @@ import { Disclosure } from "../../src/ui/views/controls.js";
 import { useAccess, useList } from "../data.js";
 import { Empty, formatCount, Listed, tokensOf } from "./basics.js";
 
+const moment = new Intl.DateTimeFormat("en", {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
+});
+
 /** A tree's audit record. Each line opens to all that was recorded. */
 export function AuditRecord({ id, threads }: { id: string; threads: ThreadSummary[] }): ReactNode {
   const { admin } = useAccess();
@@ -15,12 +24,11 @@ export function AuditRecord({ id, threads }: { id: string; threads: ThreadSummar
     <Disclosure
       summary={
         <>
-          <time title={new Date(at).toLocaleString()}>{new Date(at).toLocaleTimeString("en", { hour12: false })}</time>{" "}
-          <span className="actor">{user ?? agents.get(threadId) ?? "system"}</span>{" "}
+          <time>{moment.format(at)}</time> <span className="actor">{user ?? agents.get(threadId) ?? "system"}</span>{" "}
           <span className="kind" data-kind={kind}>
             {humanize(kind)}
           </span>{" "}
-          <span className="st-call-hint">{summary}</span>
+          <span className="st-call-hint">{summary || "\u00a0"}</span>
         </>
       }
     >
@@ -43,6 +51,10 @@ export function AuditRecord({ id, threads }: { id: string; threads: ThreadSummar
 
 function summarize(event: AuditEvent): string {
   switch (event.kind) {
+    case "sent":
+      return "a message";
+    case "triggered":
+      return event.childRunId ? "by a child's report" : "by the app";
     case "delegated":
       return `to ${event.agent}: ${event.task.slice(0, 200)}`;
     case "attempted":

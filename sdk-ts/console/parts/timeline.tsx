@@ -1,4 +1,4 @@
-import { type CSSProperties, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { AdminRun, AdminTree } from "../../src/admin/index.js";
 import { useClock } from "../../src/ui/clock.js";
 import { formatDuration } from "../../src/ui/format.js";
@@ -9,7 +9,8 @@ import { Cost, formatCount, statusOf, tokensOf } from "./basics.js";
 /** How many turns show at first, and how many more each click adds. */
 const TURNS = 10;
 
-type Row = { run: AdminRun; depth: number };
+/** `forks` says, for the run and each ancestor below the turn, whether a later sibling follows. */
+type Row = { run: AdminRun; forks: boolean[] };
 type Props = { tree: AdminTree; selected?: string; onSelect(run: AdminRun): void };
 
 /** Each run under the one that delegated it. Turns can be days apart, so each has a time scale of its own. */
@@ -22,14 +23,25 @@ export function Timeline({ tree, selected, onSelect }: Props): ReactNode {
   const drawTurn = (rows: Row[]): ReactNode => {
     const endOf = ({ endedAt, createdAt }: AdminRun): number => endedAt ?? Math.max(now, createdAt);
     const { createdAt: start, runId: turnId } = (rows[0] as Row).run;
-    const length = Math.max(1, ...rows.map(({ run }) => endOf(run) - start));
-    const share = (millis: number): string => `${(100 * millis) / length}%`;
+    // A wait for a person can last days, and would squeeze all the work into a sliver.
+    const reachOf = (run: AdminRun): number => (run.status === "waiting" ? run.createdAt : endOf(run));
+    const waits = rows.some(({ run }) => run.status === "waiting");
+    const length = Math.max(1, ...rows.map(({ run }) => reachOf(run) - start)) * (waits ? 1.25 : 1);
+    const place = (run: AdminRun): { marginLeft: string; width: string } => {
+      const from = (run.createdAt - start) / length;
+      const to = run.status === "waiting" ? 1 : (endOf(run) - start) / length;
+      return { marginLeft: `${100 * from}%`, width: `${100 * (to - from)}%` };
+    };
     return (
       <tbody key={turnId}>
-        {rows.map(({ run, depth }) => (
+        {rows.map(({ run, forks }) => (
           <tr key={run.runId} data-selected={run.runId === selected || undefined}>
-            <th scope="row" style={{ "--depth": depth } as CSSProperties} data-child={depth > 0 || undefined}>
+            <th scope="row">
               <button type="button" aria-pressed={run.runId === selected} onClick={() => onSelect(run)}>
+                {forks.map((goesOn, depth) => (
+                  // biome-ignore lint/suspicious/noArrayIndexKey: there is one for each depth
+                  <i key={depth} data-goes-on={goesOn || undefined} />
+                ))}
                 <StatusIcon status={statusOf(run.status)} />
                 <span className="agent">{run.agent}</span>{" "}
                 <span className="title" dir="auto">
@@ -42,7 +54,7 @@ export function Timeline({ tree, selected, onSelect }: Props): ReactNode {
                 className="st bar"
                 data-status={statusOf(run.status)}
                 data-background={run.background || undefined}
-                style={{ marginLeft: share(run.createdAt - start), width: share(endOf(run) - run.createdAt) }}
+                style={place(run)}
               >
                 {run.background && <span className="st-unseen">In the background</span>}
               </span>
@@ -92,11 +104,11 @@ export function Timeline({ tree, selected, onSelect }: Props): ReactNode {
 
 function turnsOf(runs: AdminRun[]): Row[][] {
   const children = Map.groupBy(runs, (run) => run.parentRunId);
-  const rowsOf = (run: AdminRun, depth: number): Row[] => [
-    { run, depth },
-    ...(children.get(run.runId) ?? []).flatMap((child) => rowsOf(child, depth + 1)),
+  const rowsOf = (run: AdminRun, forks: boolean[]): Row[] => [
+    { run, forks },
+    ...(children.get(run.runId) ?? []).flatMap((child, at, all) => rowsOf(child, [...forks, at < all.length - 1])),
   ];
-  return (children.get(undefined) ?? []).map((run) => rowsOf(run, 0));
+  return (children.get(undefined) ?? []).map((run) => rowsOf(run, []));
 }
 
 function formatSpan(millis: number): string {
