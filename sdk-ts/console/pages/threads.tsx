@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { ThreadStatus, ThreadSummary } from "../../src/admin/index.js";
 import { useAccess, useList } from "../data.js";
-import { Age, Badge, Choice, Cost, Empty, formatCount, Heading, Listed, tokensOf } from "../parts/basics.js";
+import { Age, Badge, Choice, Columns, Cost, Empty, formatCount, Heading, Listed, tokensOf } from "../parts/basics.js";
 import { Glyph } from "../parts/glyph.js";
 import { href, refine, useRoute } from "../route.js";
 
@@ -85,27 +85,17 @@ function Table({ threads }: { threads: ThreadSummary[] }): ReactNode {
   return (
     <div className="panel threads">
       <table aria-label="Threads">
-        <thead>
-          <tr>
-            <th scope="col">Thread</th>
-            <th scope="col">Status</th>
-            <th scope="col" className="wide">
-              Agent
-            </th>
-            <th scope="col" className="wide">
-              User
-            </th>
-            <th scope="col" className="number wide">
-              Tokens
-            </th>
-            <th scope="col" className="number wide">
-              Cost
-            </th>
-            <th scope="col" className="number wide">
-              Started
-            </th>
-          </tr>
-        </thead>
+        <Columns
+          columns={{
+            Thread: "",
+            Status: "",
+            Agent: "wide",
+            User: "wide",
+            Tokens: "number wide",
+            Cost: "number wide",
+            Started: "number wide",
+          }}
+        />
         <tbody>
           {threads.map((thread) => (
             <tr key={thread.threadId}>

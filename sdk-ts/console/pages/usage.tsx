@@ -3,7 +3,7 @@ import type { UsageGroup, UsageGrouping, UsageReport } from "../../src/admin/ind
 import { humanize } from "../../src/ui/format.js";
 import { Alert } from "../../src/ui/views/controls.js";
 import { useAccess, usePoll } from "../data.js";
-import { Choice, Cost, Empty, Figures, formatCount, Heading, tokensOf } from "../parts/basics.js";
+import { Choice, Columns, Cost, Empty, Figures, formatCount, Heading, tokensOf } from "../parts/basics.js";
 import { refine, useRoute } from "../route.js";
 
 const DAY = 86_400_000;
@@ -58,23 +58,9 @@ function Table({ by, report }: { by: UsageGrouping; report: UsageReport }): Reac
   return (
     <div className="panel timeline">
       <table aria-label="Usage">
-        <thead>
-          <tr>
-            <th scope="col">{humanize(by)}</th>
-            <th scope="col" className="track">
-              Share
-            </th>
-            <th scope="col" className="number">
-              Runs
-            </th>
-            <th scope="col" className="number wide">
-              Tokens
-            </th>
-            <th scope="col" className="number">
-              Cost
-            </th>
-          </tr>
-        </thead>
+        <Columns
+          columns={{ [humanize(by)]: "", Share: "track", Runs: "number", Tokens: "number wide", Cost: "number" }}
+        />
         <tbody>
           {groups.map((group) => (
             <tr key={group.key}>

@@ -113,3 +113,18 @@ export function Choice<T extends string>({ label, value, options, onChange }: Ch
     </fieldset>
   );
 }
+
+/** A table's headings, each with its classes. */
+export function Columns({ columns }: { columns: Record<string, string> }): ReactNode {
+  return (
+    <thead>
+      <tr>
+        {Object.entries(columns).map(([name, className]) => (
+          <th key={name} scope="col" className={className}>
+            {name}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}

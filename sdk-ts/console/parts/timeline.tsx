@@ -4,7 +4,7 @@ import { useClock } from "../../src/ui/clock.js";
 import { formatDuration } from "../../src/ui/format.js";
 import { StatusIcon } from "../../src/ui/index.js";
 import { Button } from "../../src/ui/views/controls.js";
-import { Cost, formatCount, statusOf, tokensOf } from "./basics.js";
+import { Columns, Cost, formatCount, statusOf, tokensOf } from "./basics.js";
 
 /** How many turns show at first, and how many more each click adds. */
 const TURNS = 10;
@@ -78,23 +78,7 @@ export function Timeline({ tree, selected, onSelect }: Props): ReactNode {
       )}
       <div className="panel timeline">
         <table aria-label="Runs">
-          <thead>
-            <tr>
-              <th scope="col">Run</th>
-              <th scope="col" className="track">
-                Timeline
-              </th>
-              <th scope="col" className="number">
-                Time
-              </th>
-              <th scope="col" className="number wide">
-                Tokens
-              </th>
-              <th scope="col" className="number">
-                Cost
-              </th>
-            </tr>
-          </thead>
+          <Columns columns={{ Run: "", Timeline: "track", Time: "number", Tokens: "number wide", Cost: "number" }} />
           {turns.slice(-shown).map(drawTurn)}
         </table>
       </div>
