@@ -75,6 +75,11 @@ pub enum AuditKind {
         #[ts(optional)]
         error: Option<String>,
     },
+    /// A stop or a crash cut off a model request, which was charged the budget that it had reserved.
+    Forfeited {
+        /// What it was charged.
+        usage: Usage,
+    },
     /// A person let a call run.
     Approved {
         /// The action.

@@ -18,6 +18,7 @@ impl Tree {
     pub(super) fn forfeit_reservation(&mut self, id: &RunId) {
         if let Some(reserved) = self.runs[id].record.reserved.take() {
             self.spend(id, reserved);
+            self.audit_run(id, AuditKind::Forfeited { usage: reserved });
         }
     }
 

@@ -193,3 +193,19 @@ async fn a_reader_opens_a_live_database_and_changes_nothing() {
     assert_eq!(reader.threads().delete("main").await.unwrap_err().code, ErrorCode::Forbidden);
     assert_eq!(reader.erase().await.unwrap_err().code, ErrorCode::Forbidden);
 }
+
+#[tokio::test]
+async fn the_record_accounts_for_a_request_that_was_cut_off() {
+    let gate = subthread::testing::Gate::new();
+    let agent = define_agent("desk").model(ScriptedModel::always(Reply::empty().and_wait(&gate)));
+    let runtime = open(App::new().agent(agent).limits(subthread::Limits::default().run_tokens(10_000))).await;
+    main_thread(&runtime).send("Hi").await.unwrap();
+    gate.reached().await;
+    let admin = runtime.admin(()).unwrap();
+    admin.threads().stop("main").await.unwrap();
+
+    let usage = admin.usage(UsageQuery::default()).await.unwrap().usage;
+    assert!(usage.tokens() > 0);
+    let events = events(&admin, "main").await;
+    assert_eq!([&events[1]["kind"], &events[1]["usage"]], [&json!("forfeited"), &json!(usage)]);
+}
