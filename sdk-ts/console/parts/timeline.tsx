@@ -78,7 +78,9 @@ export function Timeline({ tree, selected, onSelect }: Props): ReactNode {
       )}
       <div className="panel timeline">
         <table aria-label="Runs">
-          <Columns columns={{ Run: "", Timeline: "track", Time: "number", Tokens: "number wide", Cost: "number" }} />
+          <Columns
+            columns={{ Run: "", Timeline: "track", Time: "number", Tokens: "number wide", "Own cost": "number" }}
+          />
           {turns.slice(-shown).map(drawTurn)}
         </table>
       </div>
