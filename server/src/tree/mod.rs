@@ -18,6 +18,8 @@ mod records;
 mod reports;
 mod requests;
 mod runs;
+#[cfg(test)]
+mod simulation;
 mod steps;
 mod stop;
 mod text;
