@@ -69,6 +69,10 @@ mod manual {
     #[cfg(feature = "mcp")]
     #[doc = include_str!("../../docs/mcp.md")]
     mod mcp {}
+    #[doc = include_str!("../../docs/control.md")]
+    mod control {}
+    #[doc = include_str!("../../docs/testing.md")]
+    mod testing {}
     #[doc = include_str!("../../docs/admin.md")]
     mod admin {}
     #[cfg(feature = "postgres")]

@@ -50,8 +50,14 @@ impl Node {
         let sender = trees.entry(key).or_insert_with_key(|key| {
             let (sender, mailbox) = mpsc::unbounded_channel();
             let (node, key) = (self.clone(), key.clone());
-            self.owners
-                .spawn(self.halted.clone().run_until_cancelled_owned(async move { node.own(&key, mailbox).await }));
+            self.owners.spawn(async move {
+                // A halted owner is not polled again, or it would store a clean shutdown.
+                tokio::select! {
+                    biased;
+                    () = node.halted.cancelled() => {}
+                    () = node.own(&key, mailbox) => {}
+                }
+            });
             sender
         });
         let _ = sender.send(mail);

@@ -123,7 +123,7 @@ impl Tree {
                 active
             }
             (Some(active), Some(WhenBusy::Interrupt)) => {
-                let unread = take(&mut self.edit_run(&active).inbox);
+                let unread = self.take_unread(&active);
                 self.stop_run(&active);
                 let run = self.jump_queue(thread, start.caller, terms);
                 unread.into_iter().for_each(|message| self.post(&run, message));
@@ -176,7 +176,7 @@ impl Tree {
 
         let mut unread = Vec::new();
         if let Some(active) = self.threads[thread].queue.front().cloned() {
-            unread = take(&mut self.edit_run(&active).inbox);
+            unread = self.take_unread(&active);
             self.cancel(&active);
         }
         self.abandon_children(thread, prompt);
@@ -229,6 +229,11 @@ impl Tree {
         record.message.run_id = run.clone();
         record.message.queued = true;
         self.edit_run(run).inbox.push(record);
+    }
+
+    /// Empties the inbox of a run that is ending. A reminder ends with it, or it could start runs for ever.
+    pub(super) fn take_unread(&mut self, run: &RunId) -> Vec<MessageRecord> {
+        take(&mut self.edit_run(run).inbox).into_iter().filter(|it| it.kind != MessageKind::Reminder).collect()
     }
 
     /// Moves a run's inbox into the transcript.

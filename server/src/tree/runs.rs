@@ -174,8 +174,8 @@ impl Tree {
 
     /// Nothing that was acknowledged is dropped. A failure passes unread messages to a new run; a stop only keeps them.
     fn empty_inbox(&mut self, id: &RunId, thread: &ThreadId, started: bool) {
-        let record = &mut self.runs[id].record;
-        let unread = take(&mut record.inbox);
+        let unread = self.take_unread(id);
+        let record = &self.runs[id].record;
         if started && record.status == RunStatus::Failed && record.link.is_none() && unread.iter().any(|it| it.wakes())
         {
             let (caller, terms) = (record.caller.clone(), record.terms.clone());
@@ -184,7 +184,7 @@ impl Tree {
             return;
         }
         for mut message in unread {
-            message.withheld = matches!(message.kind, MessageKind::Prompt | MessageKind::Reminder);
+            message.withheld = message.kind == MessageKind::Prompt;
             self.append(thread, message);
         }
     }

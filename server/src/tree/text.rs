@@ -1,3 +1,5 @@
+use unicode_segmentation::UnicodeSegmentation;
+
 const TITLE_CHARS: usize = 80;
 const PREVIEW_CHARS: usize = 200;
 const CUT_MARK: &str = "\n\n[Cut: the rest is in the child's thread.]";
@@ -23,5 +25,8 @@ fn cut(text: &str, limit: usize, mark: &str) -> String {
     }
     let marked = mark.chars().count();
     let kept = if marked * 2 > limit { limit } else { limit - marked };
-    text.chars().take(kept).chain(mark.chars()).collect()
+    let end = text.char_indices().nth(kept).map_or(text.len(), |(at, _)| at);
+    // An emoji or an accented letter may be several characters, and goes whole or not at all.
+    let starts = text.grapheme_indices(true).map(|(at, _)| at).take_while(|at| *at <= end);
+    format!("{}{mark}", &text[..starts.last().unwrap_or(0)])
 }

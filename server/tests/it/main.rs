@@ -6,6 +6,7 @@ mod admin;
 mod bounded;
 #[cfg(feature = "postgres")]
 mod cluster;
+mod control;
 mod delegation;
 mod generated;
 mod http;

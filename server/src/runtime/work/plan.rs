@@ -18,12 +18,12 @@ pub(super) async fn plan_calls(worker: &Worker, step: &StepId, calls: Vec<RawCal
 }
 
 async fn plan_call(worker: &Worker, id: String, raw: RawCall) -> PlannedCall {
-    let name = if Registry::is_name(&raw.name) { raw.name } else { "unknown".to_owned() };
+    let name = if Registry::is_name(&raw.name) { raw.name.clone() } else { "unknown".to_owned() };
     let mut input = json!({});
     let plan = guard_app_code(&name, async {
         let parsed = parse(&raw.arguments).map(|arguments| input = arguments);
         let agent = worker.agent()?;
-        let tool = find_tool(worker, agent, &name)?;
+        let tool = find_tool(worker, agent, &raw.name)?;
         parsed?;
         let mode = worker.run.terms.ceiling.mode();
         if mode == PermissionMode::ReadOnly && !tool.read_only {
