@@ -30,7 +30,7 @@ pub(crate) struct Node {
     pub(crate) closing: CancellationToken,
     /// Fires when work must end without another commit.
     pub(crate) halted: CancellationToken,
-    pub(crate) owners: TaskTracker,
+    pub(super) owners: TaskTracker,
     /// Present on a database that other nodes may share.
     #[cfg(feature = "postgres")]
     pub(super) cluster: Option<Arc<super::cluster::Cluster>>,

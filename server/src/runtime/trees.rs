@@ -40,6 +40,10 @@ impl Node {
         replied.await.map_err(|_| Error::not_stored())?
     }
 
+    pub(crate) fn holds_trees(&self) -> bool {
+        !self.trees.0.lock().is_empty()
+    }
+
     pub(super) fn recover(self: &Arc<Self>, key: TreeKey) {
         self.deliver(key, None);
     }

@@ -27,6 +27,7 @@ pub(super) enum Move {
     ModelFalters,
     Delegate,
     SteerOrCancelChild,
+    AwaitChild,
     ToolReturns,
     Callback,
     Tick,
@@ -36,7 +37,7 @@ pub(super) enum Move {
 }
 
 impl Move {
-    pub(super) const WEIGHTED: [(Self, usize); 17] = [
+    pub(super) const WEIGHTED: [(Self, usize); 18] = [
         (Self::Send, 18),
         (Self::Trigger, 4),
         (Self::Stop, 6),
@@ -48,6 +49,7 @@ impl Move {
         (Self::ModelFalters, 5),
         (Self::Delegate, 44),
         (Self::SteerOrCancelChild, 4),
+        (Self::AwaitChild, 6),
         (Self::ToolReturns, 26),
         (Self::Callback, 16),
         (Self::Tick, 3),
@@ -83,6 +85,7 @@ impl World {
             Move::ModelAnswers | Move::ModelCalls | Move::ModelFalters => self.model(kind),
             Move::Delegate => self.delegate(),
             Move::SteerOrCancelChild => self.steer_or_cancel(),
+            Move::AwaitChild => self.await_child(),
             Move::ToolReturns => self.tool_returns(),
             Move::Callback => self.callback(),
             Move::Tick => self.tick(),
@@ -301,11 +304,21 @@ impl World {
         if steers { tree.steer_child(&call, &child, "Also".into()) } else { tree.cancel_child(&call, &child) }.ok()
     }
 
+    fn await_child(&mut self) -> Option<()> {
+        let call = self.some_call().filter(|call| call.answer.is_none())?;
+        let children: Vec<_> = self.store.live_runs().filter_map(|run| run.as_child_of(&call.run.thread_id)).collect();
+        let child = self.dice.choice(children)?.run_id;
+        self.tree().await_children(&call.call_id, &[child]);
+        Some(())
+    }
+
     /// Most tools wait for their foreground children. A few give up on them.
     fn tool_returns(&mut self) -> Option<()> {
         let gives_up = self.one_in(6);
         let tree = self.tree.as_ref()?;
-        let is_free = |call: &&CallJob| gives_up || !tree.is_running(&call.call_id) || tree.is_busy(&call.call_id);
+        let is_free = |call: &&CallJob| {
+            gives_up || !tree.is_running(&call.call_id) || tree.calls[&call.call_id].blockers.is_empty()
+        };
         let calls: Vec<_> = self.work.calls.iter().chain(self.stale.calls.last()).filter(is_free).cloned().collect();
         let CallJob { call_id, run, .. } = self.dice.choice(calls)?;
         self.work.calls.retain(|it| it.call_id != call_id);
@@ -336,7 +349,7 @@ impl World {
 
         let (is_silenced, runs_before) = (self.ledger.silenced.contains(&run_id), self.tree().runs.len());
         let report = Report { status, text, output, error, order: 0 };
-        self.tree().event(Event::Reported { run_id, report, trigger });
+        self.tree().event(Event::Reported { run_id, report, trigger, deliveries: Vec::new() });
         assert!(!is_silenced || self.tree().runs.len() == runs_before, "promise 7: a stopped child woke its parent");
         Some(())
     }
