@@ -33,6 +33,11 @@ export class Server {
     throw new Error("The fixture server ended before it listened.");
   }
 
+  /** For a signal that does not end it, such as `SIGSTOP`. */
+  signal(signal: NodeJS.Signals): void {
+    this.#process?.kill(signal);
+  }
+
   /** Resolves once it has ended. `SIGKILL` is a crash, and `SIGTERM` a graceful shutdown. */
   async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
     const child = this.#process;

@@ -12,7 +12,7 @@ const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
 const duration = (turn) => turn.endedAt - turn.startedAt;
 const untilFirstChild = (turn) => turn.firstChildTokenAt - turn.startedAt;
-const percentile = (values, p) => Float64Array.from(values).sort()[Math.ceil(values.length * p) - 1];
+export const percentile = (values, p) => Float64Array.from(values).sort()[Math.ceil(values.length * p) - 1];
 const median = (values) => percentile(values, 0.5);
 
 /** Each client runs turns on new threads until time is up; turns in flight then finish and count. */

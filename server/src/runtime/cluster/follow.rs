@@ -1,6 +1,10 @@
 //! Keeps the feeds that are watched here in step with threads that change elsewhere.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use tokio::time::{sleep, timeout};
 
@@ -26,7 +30,9 @@ impl Cluster {
 
     async fn register(&self, feed: &Feed) -> Result<()> {
         let _unremoved = self.watch_rows.read().await;
-        feed.registered(self.member.watch(feed.key()).await?);
+        let revision = self.member.watch(feed.key()).await;
+        self.may_watch.store(true, Relaxed);
+        feed.registered(revision?);
         Ok(())
     }
 
@@ -60,13 +66,12 @@ impl Cluster {
 
     /// Makes good any note that was lost.
     pub(super) async fn poll(&self, node: &Node) {
-        let mut has_rows = false;
         loop {
             sleep(POLL).await;
-            let follows = node.feeds.all().iter().any(|feed| feed.is_followed());
-            if follows || has_rows {
+            if self.may_watch.swap(false, Relaxed) {
                 let compared = self.compare(node).await;
-                has_rows = compared.inspect_err(|error| tracing::debug!(%error, "could not poll")).unwrap_or(true);
+                let has_rows = compared.inspect_err(|error| tracing::debug!(%error, "could not poll")).unwrap_or(true);
+                self.may_watch.fetch_or(has_rows, Relaxed);
             }
         }
     }

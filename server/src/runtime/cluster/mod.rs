@@ -6,7 +6,10 @@ mod lease;
 mod notes;
 mod upkeep;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use parking_lot::Mutex;
 use tokio::sync::{RwLock, oneshot};
@@ -34,6 +37,8 @@ pub(super) struct Cluster {
     awaited: Mutex<HashMap<String, oneshot::Sender<Result<Reply>>>>,
     /// Keeps the removal of an old watch from undoing a new one on the same thread.
     watch_rows: RwLock<()>,
+    /// False only if the database has no watch of this node, so that there is nothing to poll.
+    may_watch: AtomicBool,
     chores: TaskTracker,
     left: CancellationToken,
 }
@@ -43,8 +48,8 @@ impl Cluster {
         let (member, chores, left) = (Arc::new(member), TaskTracker::new(), CancellationToken::new());
         let (post, sending) = Post::open(member.clone(), left.clone());
         chores.spawn(sending);
-        let (term, agents, awaited, watch_rows) = Default::default();
-        Arc::new(Self { member, post, term, agents, awaited, watch_rows, chores, left })
+        let (term, agents, awaited, watch_rows, may_watch) = Default::default();
+        Arc::new(Self { member, post, term, agents, awaited, watch_rows, may_watch, chores, left })
     }
 
     /// Joins, and from then on takes up the trees that have no owner.

@@ -30,7 +30,7 @@ async fn a_copy_has_every_row_and_its_unsettled_work_resumes() {
 
     let copied = copy().await.unwrap();
     let mut source = SqliteConnection::connect(&file).await.unwrap();
-    let catalogue = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '_sqlx_migrations'";
+    let catalogue = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('_sqlx_migrations', 'sqlite_stat1', 'sqlite_stat4')";
     let mut rows = 0;
     for table in sqlx::query_scalar::<_, String>(catalogue).fetch_all(&mut source).await.unwrap() {
         let count = sqlx::query_scalar(AssertSqlSafe(format!("SELECT count(*) FROM {table}")));

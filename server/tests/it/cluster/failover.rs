@@ -1,7 +1,9 @@
 //! Nodes that are cut off, shut down or replaced.
 
+use std::time::Duration;
+
 use subthread::{
-    App, ErrorCode, RunStatus, Stop, define_agent,
+    App, DelegationStatus, ErrorCode, Limits, RunStatus, Stop, define_agent, define_subagent_tool, specialist,
     testing::{Gate, Reply, ScriptedModel, StubTool},
 };
 
@@ -111,4 +113,24 @@ async fn a_node_leaves_a_tree_to_one_that_has_its_agent_and_fails_it_only_when_n
     eventually(async || billing(&eager).state().await.unwrap_err().code == ErrorCode::AgentNotFound).await;
     let failed = billing(&database.node(&new).await).run(run.id()).state().await.unwrap();
     assert_eq!(failed.run.error.unwrap().code, ErrorCode::DefinitionMissing);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_deadline_still_falls_on_the_next_node_and_wakes_the_parent_once() {
+    let (database, gate) = (Database::new(), Gate::new());
+    let slow = define_agent("slow").model(ScriptedModel::always(Reply::empty().and_wait(&gate)));
+    let model = ScriptedModel::replies([background("slow", "Dig"), Reply::text("Started."), Reply::text("Woken.")]);
+    let tool = define_subagent_tool("test.v1").agent("slow", specialist(&slow, "Digs.").allow_background());
+    let app = App::new().agent(define_agent("support").model(model).tool("subagent", tool));
+    let app = app.limits(Limits::new().child_deadline(Duration::from_secs(3)));
+    let (first, second, third) = tokio::join!(database.node(&app), database.node(&app), database.node(&app));
+    main_thread(&first).send("Go").await.unwrap().wait().await.unwrap();
+    first.halt().await;
+
+    let state = idle_after(&main_thread(&second), 2).await;
+    assert_eq!(texts(&state), ["Go", "Started.", "Woken."]);
+    assert_eq!(cards(&state)[0].status, DelegationStatus::Failed);
+    assert_eq!(database.count("runs WHERE agent = 'slow' AND body LIKE '%timed_out%'").await, 1);
+    assert_eq!(main_thread(&third).state().await.unwrap(), state);
 }

@@ -22,8 +22,8 @@ function build() {
   return join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "release", "subthread");
 }
 
-/** @param {{ port: number, modelUrl: string, dataDir: string, scenario: Record<string, string> }} rig */
-export function server({ port, modelUrl, dataDir, scenario }) {
+/** @param {{ port: number, modelUrl: string, dataDir: string, scenario: Record<string, string>, database?: string }} rig */
+export function server({ port, modelUrl, dataDir, scenario, database = `sqlite://${join(dataDir, "agents.db")}` }) {
   binary ??= build();
   const config = join(dataDir, "subthread.toml");
   writeFileSync(
@@ -49,7 +49,6 @@ agent = "researcher"
 description = ${JSON.stringify(scenario.CHILD_DESCRIPTION)}
 `,
   );
-  const database = `sqlite://${join(dataDir, "agents.db")}`;
   return { command: [binary, "serve", "--config", config, "--listen", `127.0.0.1:${port}`, "--database", database] };
 }
 
@@ -122,8 +121,8 @@ class Follower {
   }
 }
 
-/** @param {{ baseUrl: string, thread: { id: string, state: any }, text: string, tally: any }} turn */
-export async function runTurn({ baseUrl, thread, text, tally }) {
+/** @param {{ baseUrl: string, sendUrl?: string, thread: { id: string, state: any }, text: string, tally: any }} turn */
+export async function runTurn({ baseUrl, sendUrl = baseUrl, thread, text, tally }) {
   const socket = new WebSocket(`${baseUrl.replace("http", "ws")}/v1/watch`);
   /** @type {Map<string, Follower>} */
   const byThread = new Map();
@@ -163,7 +162,7 @@ export async function runTurn({ baseUrl, thread, text, tally }) {
   });
 
   try {
-    await Promise.all([watched, post(`${baseUrl}/v1/agents/parent/threads/${thread.id}/messages`, { text })]);
+    await Promise.all([watched, post(`${sendUrl}/v1/agents/parent/threads/${thread.id}/messages`, { text })]);
     return tally.result(bytes);
   } finally {
     socket.close();
