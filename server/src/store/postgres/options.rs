@@ -64,7 +64,8 @@ pub(super) async fn connect(url: &str) -> Result<(PgPool, PostgresOptions)> {
     if server.get_application_name().is_none() {
         server = server.application_name("subthread");
     }
-    let server = server.statement_cache_capacity(256).disable_statement_logging();
+    // PgBouncer refuses `extra_float_digits` by default, and no column holds a float.
+    let server = server.extra_float_digits(None).statement_cache_capacity(256).disable_statement_logging();
     // A pool would wait, and then say only that it had timed out.
     let probe = async { server.connect().await?.close().await };
     unless_silent(probe).await.map_err(|cause| cannot_open(&server, &cause))?;
