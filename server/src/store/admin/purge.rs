@@ -9,6 +9,9 @@ use crate::{
 /// Bounds how long a purge keeps the writer from the trees at work.
 const BATCH: i64 = 64;
 
+const NOTHING_TO_DELIVER: &str = " AND NOT EXISTS (SELECT 1 FROM deliveries
+    WHERE deliveries.scope = threads.scope AND deliveries.root_id = threads.id AND deliveries.status = 'pending')";
+
 /// A tree, with the agent of its root.
 pub(crate) struct Root {
     pub(crate) key: TreeKey,
@@ -17,6 +20,8 @@ pub(crate) struct Root {
 
 impl Store {
     /// The next few trees whose roots last changed before a time, in one scope or in all.
+    ///
+    /// One with a result still to deliver is not yet old. `Millis::MAX` finds every tree.
     pub(crate) async fn roots(
         &self,
         scope: Option<&Scope>,
@@ -25,6 +30,7 @@ impl Store {
     ) -> Result<Vec<Root>> {
         let sql = Sql::new("SELECT scope, id, agent FROM threads WHERE parent_id IS NULL AND updated_at < $1")
             .bind(before)
+            .push(if before == Millis::MAX { "" } else { NOTHING_TO_DELIVER })
             .push_if(" AND scope = ?", scope.map(|it| &**it))
             .push_if(" AND (scope, id) > (?", after.map(|key| &*key.scope))
             .push_if(", ?)", after.map(|key| &*key.root))

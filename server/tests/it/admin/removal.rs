@@ -56,6 +56,10 @@ async fn an_erasure_leaves_no_row_of_its_scope_and_all_of_the_others() {
 async fn after(runtime: &TestRuntime, days: u32, done: impl AsyncFn() -> bool) {
     runtime.at_rest().await;
     runtime.advance(DAY * days);
+    eventually(done).await;
+}
+
+async fn eventually(done: impl AsyncFn() -> bool) {
     let swept = async {
         while !done().await {
             tokio::time::sleep(Duration::from_millis(5)).await;
@@ -85,4 +89,24 @@ async fn retention_deletes_only_old_settled_trees_and_later_their_record() {
     turn(&runtime, "acme", "old", "Hi").await;
     after(&runtime, 10, async || events(&admin, "old").await.len() == 3).await;
     assert_eq!(admin.usage(Default::default()).await.unwrap().runs, 5);
+}
+
+#[tokio::test]
+async fn retention_applies_as_the_server_starts() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = lasting_database(&folder);
+    let mut runtime = Runtime::open(app(), &database).await.unwrap();
+    turn(&runtime, "acme", "old", "delegate this").await;
+    let reader = Admin::open(&database, "acme").await.unwrap();
+
+    let (none, now) = (None, Some(Duration::ZERO));
+    for (threads, audit, runs) in [(now, none, 2), (none, now, 0)] {
+        runtime.shutdown().await;
+        // Records are dated to the millisecond, and only earlier ones are old.
+        tokio::time::sleep(Duration::from_millis(2)).await;
+        runtime = Runtime::open(app().retention(Retention { threads, audit }), &database).await.unwrap();
+        let counted = async || reader.usage(Default::default()).await.unwrap().runs;
+        eventually(async || reader.threads().get("old").await.is_err() && counted().await == runs).await;
+    }
+    assert!(reader.threads().events("old", PageQuery::default()).await.is_err());
 }
