@@ -439,7 +439,11 @@ usage: Usage,
 /**
  * Why it failed, in the provider's words.
  */
-error?: string, } | { "kind": "approved", 
+error?: string, } | { "kind": "forfeited", 
+/**
+ * What it was charged.
+ */
+usage: Usage, } | { "kind": "approved", 
 /**
  * The action.
  */
@@ -778,7 +782,11 @@ run: AdminRun, } | { "type": "action",
 /**
  * The call.
  */
-action: Action, } | { "type": "event", 
+action: Action, } | { "type": "delivery", 
+/**
+ * The delivery.
+ */
+delivery: Delivery, } | { "type": "event", 
 /**
  * The line.
  */
