@@ -90,7 +90,8 @@ async fn a_shutdown_lets_a_running_tool_finish_starts_nothing_and_is_not_a_count
     let child = agent("payer", &child_model).tool("work", work.tool());
     let root = parent("support", &script([delegate_to("payer", "Pay"), say("Done.")]), &[&child]);
     let app = app(&[&root]).limits(Limits::new().resumes(0));
-    let runtime = Runtime::open(app.clone(), &sqlite_in(&folder)).await.unwrap();
+    let database = lasting_database(&folder);
+    let runtime = Runtime::open(app.clone(), &database).await.unwrap();
     let thread = main_thread(&runtime);
     thread.send("Go").await.unwrap();
     gate.reached().await;
@@ -101,7 +102,7 @@ async fn a_shutdown_lets_a_running_tool_finish_starts_nothing_and_is_not_a_count
     });
     assert_eq!(child_model.requests().len(), 1);
 
-    let runtime = Runtime::open(app, &sqlite_in(&folder)).await.unwrap();
+    let runtime = Runtime::open(app, &database).await.unwrap();
     assert_eq!(texts(&idle_after(&main_thread(&runtime), 1).await), ["Go", "Done."]);
     assert_eq!((results(&child_model), work.inputs().len()), (vec!["paid".into()], 1));
 }
