@@ -60,7 +60,7 @@ impl Node {
             cluster.leave().await;
         }
         self.store.close().await;
-        for observer in self.registry.app.observers.iter().cloned() {
+        for observer in self.registry.app.observers.clone() {
             let _ = tokio::task::spawn_blocking(move || observer.flush()).await;
         }
     }
