@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { usageOf } from "./lib/proc.mjs";
 
 /** Enough that the kernel's 10 ms ticks do not show. */
-const CHILDREN_PER_ROW = 3000;
+const CHILDREN_PER_ROW = 2000;
 
 const [binary, ...sizes] = process.argv.slice(2);
 if (!binary || sizes.some((size) => !/^[1-9]\d*$/.test(size))) {

@@ -23,7 +23,7 @@ const env = { SECRET: WEBHOOK_SECRET };
 const deliver = (task: string) => delegate("researcher", task, { runInBackground: true, deliver: "ops" });
 
 test("a delivery that a kill cut off is sent again, signed, under the same id", async () => {
-  const hook = await listen(() => (hook.requests.length === 1 ? new Promise(() => {}) : {}));
+  const hook = await listen((): unknown => (hook.requests.length === 1 ? new Promise(() => {}) : {}));
   const { ask, server } = await serveScripted(delivering(hook.url), { env, database: await newDatabase() });
   await ask(script(deliver("Dig")));
   await expect.poll(() => hook.requests.length).toBe(1);

@@ -193,8 +193,7 @@ fn read_output(json: &str, limit: usize) -> Result<Value> {
 }
 
 fn thrown(error: &str) -> Error {
-    let is_limit = ["InternalError: out of memory", "out of memory", "RangeError: Maximum call stack"];
-    let is_limit = is_limit.iter().any(|words| error.starts_with(words));
+    let is_limit = error.starts_with("RangeError: Maximum call stack");
     let code = if is_limit { ErrorCode::LimitReached } else { ErrorCode::ToolError };
     Error::new(code, format!("The script failed: {error}"))
 }

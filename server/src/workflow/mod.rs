@@ -1,6 +1,7 @@
 //! The workflow tool: a model writes JavaScript in which a roster's children are async functions.
 
 mod execution;
+mod memory;
 mod sandbox;
 mod signatures;
 mod tool;

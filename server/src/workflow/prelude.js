@@ -1,6 +1,8 @@
 // Runs in the sandbox before a model's script. Its value is all that the host touches, and only JSON crosses over.
 (() => {
-  const { parse, stringify } = JSON;
+  const { parse, stringify: write } = JSON;
+  // A script that cuts a text may cut a character in two.
+  const stringify = (all) => write(all, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
   const AsyncFunction = (async () => {}).constructor;
   const MAX_ARRAY_LENGTH = 2 ** 24;
   // The lines that the constructor writes above a function's body.
@@ -16,6 +18,12 @@
     throw new TypeError("a workflow has no randomness");
   };
 
+  // The compiler does not survive running out of memory, so it runs only once, while there is plenty.
+  for (const kind of [() => {}, async () => {}, function* () {}, async function* () {}]) {
+    Object.defineProperty(Object.getPrototypeOf(kind), "constructor", { value: undefined });
+  }
+  for (const name of ["eval", "Function"]) delete globalThis[name];
+
   // The engine cannot interrupt these, and an array of holes can be vast without taking any memory.
   for (const name of "concat copyWithin flat flatMap join reverse shift slice sort splice unshift".split(" ")) {
     const method = Array.prototype[name];
@@ -26,7 +34,7 @@
   }
 
   function childFunction(agent) {
-    // Not inside a promise's executor, which would swallow running out of memory.
+    // Not inside a promise's executor, which would swallow an interrupt.
     return (input) => {
       const args = stringify({ ...(typeof input === "string" ? { task: input } : input), agent });
       const call = Promise.withResolvers();
@@ -37,8 +45,6 @@
   }
 
   function describe(error) {
-    // With no memory left for an error, the engine throws null.
-    if (error === null) return "out of memory";
     if (!(error instanceof Error)) return `it threw ${stringify(error)}`;
     const line = /<input>:(\d+)/.exec(error.stack)?.[1] - HEADER_LINES;
     return `${error.name}: ${error.message}${line > 0 ? ` (line ${line})` : ""}`;
@@ -48,7 +54,7 @@
     try {
       end = { returned: stringify(await new AsyncFunction(code)()) ?? "" };
     } catch (error) {
-      end = { threw: describe(error).slice(0, 2000).toWellFormed() };
+      end = { threw: describe(error).slice(0, 2000) };
     }
   }
 

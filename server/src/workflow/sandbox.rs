@@ -1,7 +1,7 @@
 //! Runs one script in QuickJS, on a thread of its own, a turn at a time.
 
 use std::{
-    sync::{Arc, LazyLock, mpsc},
+    sync::{Arc, LazyLock, atomic::Ordering::Relaxed, mpsc},
     thread,
     time::{Duration, Instant},
 };
@@ -15,6 +15,7 @@ use tokio::{
 };
 use tokio_util::sync::DropGuard;
 
+use super::memory::{Alarms, Metered};
 use crate::{CancellationToken, Error, ErrorCode, Result, protocol::ErrorInfo};
 
 const SCRIPT_STACK_BYTES: usize = 1 << 20;
@@ -139,15 +140,19 @@ impl Sandbox {
 }
 
 fn serve(jobs: &mpsc::Receiver<Job>, memory: usize, dropped: CancellationToken) -> rquickjs::Result<()> {
-    let runtime = Runtime::new()?;
+    let alarms = Arc::new(Alarms::default());
+    let runtime = Runtime::new_with_alloc(Metered::new(memory, alarms.clone()))?;
     let context = Context::custom::<Language>(&runtime)?;
     let deadline = Arc::new(parking_lot::Mutex::new(None::<Instant>));
     let due = deadline.clone();
-    let must_stop = move || dropped.is_cancelled() || due.lock().is_some_and(|due| Instant::now() >= due);
+    let must_stop = move || {
+        let is_late = due.lock().is_some_and(|due| Instant::now() >= due);
+        let stop = is_late || alarms.over_limit.load(Relaxed) || dropped.is_cancelled();
+        alarms.interrupted.fetch_or(stop, Relaxed);
+        stop
+    };
     runtime.set_interrupt_handler(Some(Box::new(must_stop.clone())));
     runtime.set_max_stack_size(SCRIPT_STACK_BYTES);
-    // To the engine, 0 means no limit.
-    runtime.set_memory_limit(memory.max(1));
 
     context.with(|ctx| {
         let bridge: Object = ctx.eval(include_str!("prelude.js"))?;

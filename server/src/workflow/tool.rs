@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use super::{ScriptLimits, execution::Execution, sandbox::Cue, signatures};
 use crate::{
-    IntoTool, MappedTool, Result, Specialist, Tool, ToolContext, ToolKind, define_tool,
+    Error, ErrorCode, IntoTool, MappedTool, Result, Specialist, Tool, ToolContext, ToolKind, define_tool,
     subagent::{Roster, bounds_methods},
 };
 
@@ -17,6 +17,8 @@ const GUIDANCE: &str = "Run JavaScript that hands tasks to specialists: to fan o
     result to the next, or to loop and branch. A specialist sees nothing but its `task`. You get back only what the \
     script returns, as JSON. A specialist that fails throws an Error with a `code`, which you may catch. There is no \
     console, network, file, timer, Date or randomness.";
+
+const MAX_CODE_BYTES: usize = 256 << 10;
 
 /// A tool that lets a model call a roster's children from JavaScript. `Context` is what its mappers need.
 #[must_use]
@@ -82,6 +84,10 @@ impl<C: Send + Sync + 'static> WorkflowTool<C> {
     }
 
     async fn call(self: Arc<Self>, input: WorkflowInput, ctx: ToolContext<C>) -> Result<Value> {
+        if input.code.len() > MAX_CODE_BYTES {
+            let message = format!("The script is longer than its limit of {} KiB.", MAX_CODE_BYTES >> 10);
+            return Err(Error::new(ErrorCode::LimitReached, message));
+        }
         let functions = self.roster.entries.keys().map(|key| (signatures::function_name(key), key.clone())).collect();
         let start = Cue::Start { code: unfenced(&input.code).to_owned(), functions };
         Execution::new(&self.roster, &ctx).run(start, self.script_limits).await

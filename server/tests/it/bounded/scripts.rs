@@ -23,6 +23,7 @@ async fn a_script_returns_json_even_from_a_fence() {
     for (code, value) in [
         ("return { n: [3, 1].sort().join(), m: 'a1'.match(/\\d/)[0] } // end", json!({ "n": "1,3", "m": "1" })),
         ("```js\nreturn new Set('aa\0🦀').size\n```", json!(3)),
+        ("return (await echo('🦀'.slice(0, 1))).text + '🦀'.slice(0, 1)", json!("echo: \u{fffd}\u{fffd}")),
         ("const echo = 1", Value::Null),
     ] {
         assert_eq!(output(&evaluate(code).await), &value);
@@ -31,7 +32,7 @@ async fn a_script_returns_json_even_from_a_fence() {
 
 #[tokio::test]
 async fn nothing_of_the_host_exists_and_no_clock_or_randomness() {
-    let names = "Date performance setTimeout fetch require process console std os WeakRef Atomics SharedArrayBuffer";
+    let names = "Date performance setTimeout fetch require process console eval Function std os WeakRef Atomics SharedArrayBuffer";
     let code = format!("return '{names}'.split(' ').filter((name) => name in globalThis)");
     assert_eq!(output(&evaluate(&code).await), &json!([]));
     assert!(failure(&evaluate("return Math.random()").await).1.contains("no randomness"));
@@ -77,6 +78,11 @@ async fn memory_stack_and_output_are_bounded() {
         ("globalThis.all = {}; for (;;) all = { all }", "memory"),
         ("const all = new Map(); for (;;) all.set(all.size, Promise.resolve([]))", "memory"),
         ("for (;;) echo('Go')", "memory"),
+        ("const f = async () => { await 0; f(); f() }; f(); await new Promise(() => {})", "memory"),
+        ("const all = []; for (;;) try { all.push((async () => all)()) } catch {}", "memory"),
+        ("try { JSON.parse(`[${'{},'.repeat(1e6)}0]`) } catch {}", "memory"),
+        (&" ".repeat(300_000), "256 KiB"),
+        ("const f = async () => await f(); await f()", "call stack"),
         ("const f = () => f() + 1; f()", "call stack"),
         ("JSON.parse('['.repeat(1e6))", "call stack"),
         ("return 'x'.repeat(64000)", "64000 characters"),
