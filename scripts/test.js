@@ -11,6 +11,8 @@ const checks = {
   postgres: "node scripts/with-postgres.js cargo test --workspace --all-features --test it",
   cluster: "node scripts/with-postgres.js cargo test --workspace --all-features --test it cluster:: -- --ignored",
   vitest: "npm test --workspaces --if-present",
+  react18: "npm ci --prefix tests/react-18 --include=dev && npm test --prefix tests/react-18",
+  package: "npm run lint:package --workspace sdk-ts",
   size: "npm run size --workspace sdk-ts",
 };
 

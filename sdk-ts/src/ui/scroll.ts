@@ -1,13 +1,13 @@
 "use client";
 
-import { Component, type ReactNode, type RefObject, useCallback, useEffect, useRef, useState } from "react";
+import { Component, type ReactNode, type Ref, type RefObject, useCallback, useEffect, useRef, useState } from "react";
 
 /** So near the end counts as at the end. */
 const SLACK_PIXELS = 24;
 /** Less than this below the fold is only the footer and its margins. */
 const FOOTER_PIXELS = 64;
 
-type Following = { scroller: RefObject<HTMLElement | null>; hasMoreBelow: boolean; follow(): void };
+type Following = { scroller: Ref<HTMLElement>; hasMoreBelow: boolean; follow(): void };
 
 /** Keeps a scroller at its end as its one child grows, until the reader scrolls up or opens something. */
 export function useStickToBottom(): Following {
