@@ -52,6 +52,7 @@ for (const { os, cpu, path, name } of builds) {
 const optionalDependencies = Object.fromEntries(builds.map(({ name }) => [name, version]));
 const exports = { ...sdk.exports, "./schema.json": "./schema.json" };
 pack({ ...sdk, optionalDependencies, exports, files: [...sdk.files, "schema.json"] }, (folder) => {
+  cpSync(join(root, "README.md"), join(folder, "README.md"));
   cpSync(join(root, "sdk-ts/dist"), join(folder, "dist"), { recursive: true });
   writeFileSync(join(folder, "schema.json"), execFileSync(resolve(local.path), ["schema"]));
 });
