@@ -35,7 +35,7 @@ export {
   UnauthorizedError,
 } from "./errors.js";
 export { createId } from "./id.js";
-export { isToolPart, subagentOf, subagentsOf, type ToolCall, textOf, toolNameOf } from "./parts.js";
+export { isActionOf, isToolPart, subagentOf, subagentsOf, type ToolCall, textOf, toolNameOf } from "./parts.js";
 // These take the place of the wire types of the same names, to which they add an agent's contract.
 export type {
   Action,

@@ -1,6 +1,6 @@
 // Reads messages and their parts. Nothing here does I/O.
-import type { SubagentData } from "./contract.js";
-import type { ToolPart } from "./state.js";
+import type { AgentContract, SubagentData } from "./contract.js";
+import type { Action, ToolPart } from "./state.js";
 
 /** Whether a part is a tool call. */
 export function isToolPart<P extends { type: string }>(
@@ -12,6 +12,11 @@ export function isToolPart<P extends { type: string }>(
 /** The name of the tool that a part calls. */
 export function toolNameOf(part: { type: `tool-${string}` }): string {
   return part.type.slice("tool-".length);
+}
+
+/** Whether an action is one agent's. It types the `toolName` and `input` of one of `childActions`. */
+export function isActionOf<C extends AgentContract>(action: Action, agent: C["id"]): action is Action & Action<C> {
+  return action.agent === agent;
 }
 
 /** A message's text, without its reasoning. */

@@ -2,7 +2,9 @@
 import { expectTypeOf } from "vitest";
 import {
   type AgentContract,
+  type ClientToolMap,
   createClient,
+  isActionOf,
   isToolPart,
   type SubagentOutput,
   type SubthreadError,
@@ -94,6 +96,11 @@ export async function actionsAndCommands() {
     }
   }
   for (const action of childActions) await thread.approve(action, { input: { anything: true } });
+  for (const action of childActions) {
+    if (!isActionOf<SupportContract>(action, "support") || action.toolName !== "refund") continue;
+    expectTypeOf(action.input.amount).toBeNumber();
+    await thread.approve(action, { input: { amount: 1 } });
+  }
 
   thread.serveTools({ pickFile: async ({ accept }) => ({ name: accept }) });
   // @ts-expect-error the output is typed
@@ -138,6 +145,10 @@ export function Cards(props: {
 
 // @ts-expect-error no such tool
 Subthread.agent("support", { toolRenderers: { searchDocs: () => null } });
+
+type ServerOnly = Omit<SupportContract, "tools"> & { tools: Pick<SupportContract["tools"], "refund"> };
+// @ts-expect-error it has no client tools
+export const serverOnly: ClientToolMap<ServerOnly> = { refund: () => null };
 
 export function Page() {
   const [message] = useChat().messages;

@@ -99,4 +99,13 @@ describeChat("a conversation", (open) => {
     await page.getByText("Sunny in OSLO").waitFor();
     expect(await button(page, /Weather/).textContent()).toContain("Bergen");
   });
+
+  test("an approval is asked for even when the app's renderer offers no way to answer", async () => {
+    const page = await open("new");
+    const answer = page.evaluate(() => fake.thread("support", "new").call("weather", { city: "Oslo" }).askApproval());
+    await button(page, "Approve").click();
+    expect(await answer).toEqual({ decision: "approve" });
+    await button(page, "Approve").waitFor({ state: "detached" });
+    expect(await page.getByText("Sunny in OSLO").count()).toBe(1);
+  });
 });

@@ -31,7 +31,10 @@ export type AgentClient<C extends AgentContract = AgentContract> = {
 export type SubthreadClient<
   App extends AppContract = AppContract,
   Default extends AgentId<App> = AgentId<App>,
-> = AgentClient<App["agents"][Default]> & { agent<Id extends AgentId<App>>(id: Id): AgentClient<App["agents"][Id]> };
+> = AgentClient<App["agents"][Default]> & {
+  // Not `AgentId<App>`: a compiler error would show that name, where this shows the ids.
+  agent<Id extends keyof App["agents"] & string>(id: Id): AgentClient<App["agents"][Id]>;
+};
 
 /** How to reach a server, and which agent `client.thread` and `client.threads` mean. */
 export type ClientOptions<Default extends string = string> = ConnectionOptions & { agent?: Default };

@@ -22,11 +22,13 @@ export type ClientTool<Input = never, Output = unknown> = (
 
 /** The functions that run an agent's client tools, by name. */
 export type ClientToolMap<C extends AgentContract = AgentContract> = {
-  [Name in ToolName<C> as "client" extends C["tools"][Name]["kind"] ? Name : never]?: ClientTool<
-    // biome-ignore lint/suspicious/noExplicitAny: with no contract, each function states its own input
-    string extends Name ? any : C["tools"][Name]["input"],
-    C["tools"][Name]["output"]
-  >;
+  [Name in ToolName<C>]?: "client" extends C["tools"][Name]["kind"]
+    ? ClientTool<
+        // biome-ignore lint/suspicious/noExplicitAny: with no contract, each function states its own input
+        string extends Name ? any : C["tools"][Name]["input"],
+        C["tools"][Name]["output"]
+      >
+    : "This tool runs on the server. Only a client tool can be served here.";
 };
 
 /** Chooses the function for a call, which may be a descendant's. */

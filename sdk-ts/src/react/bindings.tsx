@@ -3,7 +3,7 @@
 
 import type { ReactNode } from "react";
 import type { SubthreadClient } from "../client/client.js";
-import type { AgentContract, AgentId, AppContract, RosterOf, SubagentData, ToolName } from "../contract.js";
+import type { AgentContract, AppContract, RosterOf, SubagentData, ToolName } from "../contract.js";
 import type { ToolCall } from "../parts.js";
 import type { SubthreadMessage } from "../state.js";
 import type { ChatActions, ChatState } from "../store/chat.js";
@@ -63,7 +63,10 @@ export type SubthreadReact<App extends AppContract = AppContract> = {
   Provider(props: ProviderProps<Pick<SubthreadClient<App>, "agent">>): ReactNode;
   useClient(): SubthreadClient<App>;
   /** Binds an agent. Call it at a module's top level. Its options also serve the untyped ThreadProvider. */
-  agent<Id extends AgentId<App>>(id: Id, options?: AgentOptions<App["agents"][Id]>): AgentBinding<App["agents"][Id]>;
+  agent<Id extends keyof App["agents"] & string>(
+    id: Id,
+    options?: AgentOptions<App["agents"][Id]>,
+  ): AgentBinding<App["agents"][Id]>;
 };
 
 /** Makes React bindings that are typed by an app's generated contract. */

@@ -1,6 +1,6 @@
 export type { ClientToolMap } from "../client/tools.js";
 export type { AgentContract, SubagentData } from "../contract.js";
-export { isToolPart, textOf, toolNameOf } from "../parts.js";
+export { isActionOf, isToolPart, textOf, toolNameOf } from "../parts.js";
 export type { Action, SubthreadMessage, SubthreadPart, ToolPart } from "../state.js";
 export type { ChatActions, ChatState } from "../store/chat.js";
 export { type AgentBinding, createSubthreadReact, type SubthreadReact } from "./bindings.js";

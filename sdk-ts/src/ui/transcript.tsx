@@ -17,6 +17,7 @@ import { ApprovalPrompt } from "./approval.js";
 import { Notices } from "./notices.js";
 import { RootContext, useRootActions } from "./root.js";
 import { KeepPlace } from "./scroll.js";
+import { SureToAsk } from "./sure-to-ask.js";
 import { Boundary } from "./views/boundary.js";
 import { SubagentCardView } from "./views/card.js";
 import { Button } from "./views/controls.js";
@@ -82,7 +83,9 @@ const Row = memo(function Row({ id }: { id: string }): ReactNode {
   if (!message) return null;
   const renderTool = (part: ToolPart): ReactNode => (
     <Boundary value={part} fallback={<ToolCallView message={message} part={part} />}>
-      <Tool message={message} part={part} fallback={DefaultToolRenderer} answerWith={root} />
+      <SureToAsk toolCallId={part.toolCallId}>
+        <Tool message={message} part={part} fallback={DefaultToolRenderer} answerWith={root} />
+      </SureToAsk>
     </Boundary>
   );
   return <MessageView message={message} renderTool={renderTool} />;
