@@ -56,7 +56,7 @@ pub(crate) struct MessageRecord {
     /// Browsers do not see it.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) hidden: bool,
-    /// It was stopped before the model read it, and the model never will.
+    /// The model is not shown it: it was stopped first, or a call's result carried its news.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) withheld: bool,
     /// A regeneration replaced it. Only admins see it.

@@ -1,7 +1,7 @@
 //! Carries a child's status and outcome to its parent, exactly once.
 
 use super::{
-    CardPlace, Effect, EntryBody, MessageKind, Parcel, Phase, Report, ReportJob, RunRecord, TaskId, Tree, cut_and_mark,
+    CardPlace, Effect, EntryBody, MessageKind, MessageRecord, Parcel, Phase, Report, ReportJob, RunRecord, TaskId, Tree, cut_and_mark,
     text::preview_of,
 };
 use crate::protocol::{
@@ -105,7 +105,14 @@ impl Tree {
             return;
         }
         let run = self.calls[call_id].record.run_id.clone();
-        self.edit_run(&run).inbox.retain(|message| message.child().is_none_or(|(child, _)| !children.contains(child)));
+        let thread = self.calls[call_id].thread_id.clone();
+        let is_carried = |message: &mut MessageRecord| message.child().is_some_and(|(child, _)| children.contains(child));
+        for notice in self.edit_run(&run).inbox.extract_if(.., is_carried).collect::<Vec<_>>() {
+            // News of an earlier turn's child is kept, in case a regeneration replaces the result that carries it.
+            if notice.child().map(|(_, position)| position) < self.threads[&thread].record.last_prompt {
+                self.append(&thread, MessageRecord { withheld: true, hidden: true, ..notice });
+            }
+        }
         children.iter().for_each(|child| self.mark_collected(child));
     }
 

@@ -186,10 +186,17 @@ impl Tree {
         }));
 
         let mut replaced = Vec::new();
-        for record in tail.into_iter().filter(|record| !record.replaced && belongs_to_answer(record)) {
-            replaced.push(record.message.id.clone());
-            let key = (thread.clone(), record.message.position, 0);
-            self.pending.entries.insert(key, EntryBody::Message(MessageRecord { replaced: true, ..record }));
+        for mut record in tail.into_iter().filter(|record| !record.replaced) {
+            if belongs_to_answer(&record) {
+                record.replaced = true;
+                replaced.push(record.message.id.clone());
+            } else if record.withheld && record.child().is_some() {
+                // The answer had collected it.
+                record.withheld = false;
+            } else {
+                continue;
+            }
+            self.pending.entries.insert((thread.clone(), record.message.position, 0), EntryBody::Message(record));
         }
         let run = self.jump_queue(thread, start.caller, terms);
         unread.into_iter().filter(|record| !belongs_to_answer(record)).for_each(|record| self.post(&run, record));

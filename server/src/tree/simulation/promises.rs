@@ -215,6 +215,7 @@ pub(super) fn nothing_is_left(World { store, ledger, .. }: &World) {
     for record in store.every_message().filter(|it| it.kind != MessageKind::Step && it.wakes() && !it.replaced) {
         let was_read = !record.withheld && ledger.shown.contains(&record.message.id);
         let was_cut_short = store.runs[&record.message.run_id].status != RunStatus::Completed;
-        assert!(was_read || was_cut_short, "promises 1 and 3: no model read {record:?}");
+        let was_collected = record.child().is_some_and(|(child, _)| ledger.excused.contains(child));
+        assert!(was_read || was_cut_short || was_collected, "promises 1 and 3: no model read {record:?}");
     }
 }

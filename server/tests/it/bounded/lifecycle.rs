@@ -190,3 +190,21 @@ async fn a_send_supersedes_the_action_that_holds_up_a_wait() {
     let state = idle(&runtime).await;
     assert!(output(calls(&state)[1])["results"][0]["text"].as_str().unwrap().contains("Superseded"));
 }
+
+#[tokio::test]
+async fn regenerating_an_answer_that_collected_an_earlier_child_keeps_its_result() {
+    let gate = Gate::new();
+    let wait = Reply::call("subagent_wait", json!({}));
+    let model = ScriptedModel::replies([start(&["slow"]), Reply::text("Started."), wait, Reply::text("One."), Reply::text("Two.")]);
+    let runtime = go(app(&model, &[&gated("slow", &gate)])).await;
+    idle(&runtime).await;
+    let thread = runtime.thread("main");
+    let run = thread.send("Well?").await.unwrap();
+    until(&thread, |state| calls(state).len() == 2).await;
+    gate.open();
+    run.wait().await.unwrap();
+    thread.regenerate(Default::default()).await.unwrap().wait().await.unwrap();
+
+    let mentions = model.requests().into_iter().map(|request| format!("{:?}", request.turns).matches("slow is done").count());
+    assert_eq!(mentions.collect::<Vec<_>>(), [0, 0, 0, 1, 1]);
+}
