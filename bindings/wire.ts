@@ -809,7 +809,7 @@ export type FilePart = {
  */
 mediaType: string, 
 /**
- * Where its bytes are served.
+ * In a send, a base64 `data:` URL. Once stored, the path under the server's URL that serves it.
  */
 url: string, 
 /**
@@ -1123,9 +1123,13 @@ export type Scope = string;
  */
 export type SendInput = { 
 /**
- * What the model reads.
+ * What the model reads. It may be empty if there are files.
  */
 text: string, 
+/**
+ * At most 20 images and documents.
+ */
+files?: Array<FilePart>, 
 /**
  * Makes the send idempotent: a repeat is answered with the first one's run.
  */

@@ -6,6 +6,7 @@ export {
   type ThreadsClient,
 } from "./client/client.js";
 export type { Connection, Observed } from "./client/feed.js";
+export { isStoredFile } from "./client/files.js";
 export type { ConnectionOptions, SocketClass, SocketLike } from "./client/options.js";
 export { isSettled, type RunClient } from "./client/run.js";
 export type { ActionRef, ThreadActions, ThreadClient } from "./client/thread.js";

@@ -53,11 +53,18 @@ export type ThreadState<C extends AgentContract = AgentContract> = Omit<
   "messages" | "runs" | "pendingActions" | "childActions"
 > & { messages: SubthreadMessage<C>[]; runs: Run<C>[]; pendingActions: Action<C>[]; childActions: Action[] };
 
+/** New files, such as an input's `files`, or parts of earlier messages in the tree. */
+type Files = ArrayLike<Blob | wire.FilePart>;
+
 /** A user's message. */
-export type SendInput<C extends AgentContract = AgentContract> = Omit<wire.SendInput, "clientData" | "metadata"> & {
-  clientData?: C["clientData"];
-  metadata?: C["metadata"];
-};
+export type SendInput<C extends AgentContract = AgentContract> = Omit<
+  wire.SendInput,
+  "text" | "files" | "clientData" | "metadata"
+> &
+  ({ text: string; files?: Files } | { text?: string; files: Files }) & {
+    clientData?: C["clientData"];
+    metadata?: C["metadata"];
+  };
 
 /** A notification that wakes a thread without a user's message. */
 export type TriggerInput<C extends AgentContract = AgentContract> = Omit<wire.TriggerInput, "clientData" | "data"> & {

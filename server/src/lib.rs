@@ -26,9 +26,9 @@ pub use agent::*;
 pub use delivery::*;
 pub use http::*;
 pub use protocol::{
-    ActionId, Answer, DelegationStatus, Error, ErrorCode, JsonObject, ListQuery, MessageId, Regenerate, Result, RunId,
-    RunStatus, Scope, SendInput, Stop, SubagentResult, Target, ThreadId, ThreadStatus, TriggerInput, Visibility,
-    WhenBusy,
+    ActionId, Answer, DelegationStatus, Error, ErrorCode, FilePart, JsonObject, ListQuery, MessageId, Regenerate,
+    Result, RunId, RunStatus, Scope, SendInput, Stop, SubagentResult, Target, ThreadId, ThreadStatus, TriggerInput,
+    Visibility, WhenBusy,
 };
 pub use protocol::{AdminRunQuery, AdminThreadQuery, PageQuery, UsageGrouping, UsageQuery};
 pub use runtime::*;
@@ -83,4 +83,10 @@ mod manual {
     mod observability {}
     #[doc = include_str!("../../docs/subagents.md")]
     mod subagents {}
+    #[doc = include_str!("../../docs/files.md")]
+    mod files {}
+    #[doc = include_str!("../../docs/long-threads.md")]
+    mod long_threads {}
+    #[doc = include_str!("../../docs/remote-agents.md")]
+    mod remote_agents {}
 }

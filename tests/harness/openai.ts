@@ -23,7 +23,9 @@ export type ScriptedOpenAi = {
 /** The next step of the last user message's script. */
 export function followScript({ messages }: ChatRequest): Piece[] {
   const start = messages.findLastIndex(({ role }) => role === "user");
-  const text = messages[start]?.content ?? "";
+  // A message with images is a list of parts.
+  const content = (messages[start]?.content ?? "") as string | { text?: string }[];
+  const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
   if (!text.startsWith("[[")) return [{ say: `You said: ${text}` }];
   const taken = messages.slice(start).filter(({ role }) => role === "assistant").length;
   const results = messages.slice(messages.findLastIndex(({ role }) => role !== "tool") + 1);
@@ -57,7 +59,7 @@ async function stream(pieces: Piece[], response: ServerResponse, pause: (gate: s
     if ("wait" in piece) await pause(piece.wait);
     else if ("say" in piece) for (const content of piece.say.split(/(?<= )/)) sendDelta({ content });
     else if ("fail" in piece) send({ error: { type: "invalid_request_error", message: piece.fail } });
-    else {
+    else if ("call" in piece) {
       const call = { name: piece.call.tool, arguments: JSON.stringify(piece.call.input) };
       sendDelta({ tool_calls: [{ index: calls, id: `call_${calls++}`, type: "function", function: call }] });
     }

@@ -1,7 +1,12 @@
 // The fixture's model does what the last message tells it to. These write such messages.
 
 /** One thing that the model does within a step. */
-export type Piece = { say: string } | { call: { tool: string; input: unknown } } | { wait: string } | { fail: string };
+export type Piece =
+  | { say: string }
+  | { call: { tool: string; input: unknown } }
+  | { wait: string }
+  | { fail: string }
+  | { flake: [string, Piece] };
 
 /**
  * A message or a task that has the model take these steps, one a request. A step is one piece or several. After the last
@@ -26,3 +31,6 @@ export const wait = (gate: string): Piece => ({ wait: gate });
 
 /** Fails the request for good, with a provider's text. */
 export const fail = (cause: string): Piece => ({ fail: cause });
+
+/** On the first attempt only: streams a text, waits at a gate, and breaks off in a way that is retried. */
+export const flake = (text: string, pause: Piece): Piece => ({ flake: [text, pause] });

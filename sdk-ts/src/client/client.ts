@@ -1,8 +1,9 @@
 import type { AgentContract, AgentId, AppContract, CommandName } from "../contract.js";
 import { SubthreadError } from "../errors.js";
 import { createId } from "../id.js";
-import type { ListQuery, Page, ThreadId, ThreadSummary } from "../wire.gen.js";
+import type { FilePart, ListQuery, Page, ThreadId, ThreadSummary } from "../wire.gen.js";
 import { type CommandInput, runCommand } from "./command.js";
+import { readFile } from "./files.js";
 import { createLink, type Link } from "./link.js";
 import type { ConnectionOptions } from "./options.js";
 import { createThread, type ThreadClient } from "./thread.js";
@@ -34,6 +35,8 @@ export type SubthreadClient<
 > = AgentClient<App["agents"][Default]> & {
   // Not `AgentId<App>`: a compiler error would show that name, where this shows the ids.
   agent<Id extends keyof App["agents"] & string>(id: Id): AgentClient<App["agents"][Id]>;
+  /** Reads a file part of any message. Only an image or a PDF keeps its type, so the Blob cannot run as a page. */
+  file(part: FilePart): Promise<Blob>;
 };
 
 /** How to reach a server, and which agent `client.thread` and `client.threads` mean. */
@@ -51,7 +54,11 @@ export function createClient<App extends AppContract = AppContract, Default exte
     if (options.agent) return options.agent;
     throw new SubthreadError("invalid_request", "Name an agent: call client.agent(id), or give createClient an agent.");
   };
-  const client: SubthreadClient = { ...createAgent(link, defaultAgent), agent: (id) => createAgent(link, () => id) };
+  const client: SubthreadClient = {
+    ...createAgent(link, defaultAgent),
+    agent: (id) => createAgent(link, () => id),
+    file: (part) => readFile(link, part),
+  };
   return client as unknown as SubthreadClient<App, Default>;
 }
 

@@ -13,12 +13,16 @@ export type HttpRequest = {
   body?: unknown;
   /** A repeat changes nothing, so it may be sent again when it is unknown whether it arrived. A GET always is. */
   idempotent?: boolean;
+  /** Gives a Blob, and not JSON. */
+  binary?: boolean;
   signal?: AbortSignal;
 };
 
 /** Sends a request, repeats it while that is safe, and gives its JSON or throws a coded error. */
 export function request<T>(options: ConnectionOptions, call: HttpRequest): Promise<T> {
-  return exchange(options, call, read<T>);
+  return exchange(options, call, (response) =>
+    call.binary && response.ok ? (response.blob() as Promise<T>) : read<T>(response),
+  );
 }
 
 /** As `request`, for a reply in JSON Lines, which it gives as they come. */
@@ -62,7 +66,9 @@ async function exchange<T>(
     if (token) headers.authorization = `Bearer ${token}`;
     if (body) headers["content-type"] = "application/json";
     try {
-      return await take(await (options.fetch ?? fetch)(url.href, { method, headers, body, signal }));
+      // Next.js would otherwise keep a thread's state, such as the one that it read while building.
+      const response = await (options.fetch ?? fetch)(url.href, { method, headers, body, signal, cache: "no-store" });
+      return await take(response);
     } catch (thrown) {
       throw toError(thrown, "connection_failed", `Could not reach ${url.origin}`);
     }

@@ -5,7 +5,9 @@ import type { Regenerate, SendInput, ThreadState, TriggerInput } from "../state.
 import type * as wire from "../wire.gen.js";
 import { type CommandInput, runCommand } from "./command.js";
 import type { Observed } from "./feed.js";
+import { encodeFile } from "./files.js";
 import type { Link } from "./link.js";
+import { emptyState } from "./patch.js";
 import { createRun, type RunClient } from "./run.js";
 import { type ClientToolMap, type FindClientTool, lookUp, serveTools } from "./tools.js";
 import { type Address, threadPath } from "./watches.js";
@@ -51,6 +53,8 @@ export type ThreadClient<C extends AgentContract = AgentContract> = ThreadAction
   readonly threadId: wire.ThreadId;
   /** Reads the stored state, with the latest page of messages or the one `before` a position. */
   refresh(query?: wire.StateQuery): Promise<ThreadState<C>>;
+  /** What a server renders first: `refresh`, except that a thread which has had no send is empty. */
+  initialState(): Promise<ThreadState<C>>;
   /**
    * Calls the listener with the whole state, at first and after each change. Returns the function that ends the watch.
    * `onError` hears of refusals and lasting outages; by default they are logged.
@@ -88,7 +92,11 @@ export function createThread(link: Link, address: Address): ThreadClient {
     ...address,
     run,
     observe,
-    send: (input) => submit("messages", toSendInput(input)),
+    async send(input) {
+      const { files, text = "", ...rest } = toSendInput(input);
+      const body = { ...rest, text, files: files && (await Promise.all(Array.from(files, encodeFile))) };
+      return submit("messages", body);
+    },
     trigger: (input) => submit("trigger", toTriggerInput(input)),
     // These name their fields, so that they can be event handlers as they stand.
     regenerate: async ({ clientData } = {}) => run((await post<wire.Accepted>(["regenerate"], { clientData })).runId),
@@ -100,6 +108,11 @@ export function createThread(link: Link, address: Address): ThreadClient {
     rename: (title) => link.request({ method: "PATCH", path, body: { title }, idempotent: true }),
     delete: () => link.request({ method: "DELETE", path }),
     refresh: ({ before } = {}) => link.request({ method: "GET", path, query: { before } }),
+    initialState: () =>
+      link.request<ThreadState>({ method: "GET", path }).catch((error: SubthreadError) => {
+        if (error.code !== "thread_not_found") throw error;
+        return emptyState;
+      }),
     loadOlder: async () => link.watches.feed(address)?.loadOlder(),
     reconnect: () => link.watches.revive(address),
     watch(listener, { onError = console.error } = {}) {

@@ -5,6 +5,7 @@ export type { Action, SubthreadMessage, SubthreadPart, ToolPart } from "../state
 export type { ChatActions, ChatState } from "../store/chat.js";
 export { type AgentBinding, createSubthreadReact, type SubthreadReact } from "./bindings.js";
 export type { AgentOptions, ToolRendererMap, ToolRenderProps } from "./context.js";
+export { type UseFileResult, useFile } from "./file.js";
 export {
   type UseChatResult,
   type UseThreadsResult,

@@ -25,7 +25,7 @@ export type ThreadProviderProps<C extends AgentContract = AgentContract> = Agent
   readOnly?: boolean;
   /** Goes with each send, trigger and regeneration. */
   clientData?: C["clientData"];
-  /** What `thread.refresh()` gave, to render on a server and until the first snapshot comes. */
+  /** What `thread.initialState()` gave, to render on a server and until the first snapshot comes. */
   initialState?: ThreadState<C>;
   children?: ReactNode;
 };

@@ -1,3 +1,4 @@
+import { describeFile } from "../client/files.js";
 import { createId } from "../id.js";
 import type { SendInput, SubthreadMessage } from "../state.js";
 
@@ -14,6 +15,8 @@ export class Outbox {
   /** Holds a message while `send` delivers it, and drops it if that fails. */
   async add<T>(input: SendInput, send: (input: SendInput) => Promise<T>): Promise<T> {
     const id = input.messageId ?? createId();
+    // A FileList empties when its input is reset, which may be before the send has its turn.
+    const files = Array.from(input.files ?? []);
     const entry: Entry = {
       message: {
         id,
@@ -21,14 +24,17 @@ export class Outbox {
         position: Number.MAX_SAFE_INTEGER,
         runId: "",
         createdAt: Date.now(),
-        parts: [{ type: "text", text: input.text }],
+        parts: [
+          ...files.map((file) => ({ ...describeFile(file), type: "file" as const })),
+          { type: "text", text: input.text ?? "" },
+        ],
         metadata: input.metadata,
         optimistic: true,
       },
     };
     this.#entries.set(id, entry);
     try {
-      const result = await send({ ...input, messageId: id });
+      const result = await send({ ...input, ...(input.files && { files }), messageId: id });
       entry.stored = true;
       return result;
     } catch (error) {

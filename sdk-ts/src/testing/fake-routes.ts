@@ -56,12 +56,16 @@ export async function answer(
   }
 }
 
-function accept(thread: FakeThread, { messageId: id, text, metadata, notification, hidden, data }: Body): string {
+function accept(
+  thread: FakeThread,
+  { messageId: id, text, files = [], metadata, notification, hidden, data }: Body,
+): string {
   const known = thread.state.messages.find((message) => message.id === id);
   if (known) return known.runId;
   if (notification === undefined) {
     if (!thread.state.thread) thread.describe({ title: text });
-    return thread.user(text, { id, metadata }).runId;
+    const parts = files.map((file): wire.Part => ({ ...file, type: "file" }));
+    return thread.user(text, { id, metadata, parts: text ? [...parts, { type: "text", text }] : parts }).runId;
   }
   return hidden === false ? thread.user(notification, { id, trigger: { data } }).runId : thread.run().runId;
 }

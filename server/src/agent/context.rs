@@ -8,7 +8,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Agents, Host, data_type::decode};
 use crate::{
-    protocol::{Error, Result, RunId, Scope, Target, ThreadId},
+    model::Attachment,
+    protocol::{Error, FilePart, Result, RunId, Scope, Target, ThreadId},
     tree::{PermissionMode, RunFacts},
 };
 
@@ -68,7 +69,7 @@ pub(super) fn read<T: DeserializeOwned>(what: &str, value: &Value) -> Result<T> 
 }
 
 /// Code that was added before the agent had a runtime context asks for `()`.
-pub(super) fn downcast<C: Send + Sync + 'static>(context: AnyContext) -> Result<Arc<C>> {
+pub(crate) fn downcast<C: Send + Sync + 'static>(context: AnyContext) -> Result<Arc<C>> {
     context.downcast().or_else(|_| (Arc::new(()) as AnyContext).downcast()).map_err(|_| {
         Error::private(format!("the runtime context is not a {}; set it only once", std::any::type_name::<C>()))
     })
@@ -120,6 +121,16 @@ impl<C: Send + Sync + 'static, D: Serialize> ToolContext<C, D> {
     /// Runs other agents as children of this call.
     pub fn agents(&self) -> Agents {
         Agents::new(self.env.host.clone())
+    }
+
+    /// The files on this thread's messages, oldest first. They can be put on a child's task as they are.
+    pub async fn files(&self) -> Result<Vec<FilePart>> {
+        self.env.host.files().await
+    }
+
+    /// The content of one of [`Self::files`].
+    pub async fn read_file(&self, file: &FilePart) -> Result<Attachment> {
+        self.env.host.read_file(file).await
     }
 
     /// Fires when the call is stopped. The tool is polled once more and then dropped, so hand this to work that it spawns.

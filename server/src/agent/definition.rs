@@ -14,7 +14,7 @@ use super::{
     context::read,
 };
 use crate::{
-    model::{ModelHandle, Settings},
+    model::{AgUi, ModelHandle, Settings},
     protocol::Result,
     tree::{Ceiling, Limits, PermissionMode},
 };
@@ -25,6 +25,8 @@ type ApprovalPolicy = Arc<dyn Fn(ToolUse<'_>) -> bool + Send + Sync>;
 pub(crate) struct AgentDef {
     pub(crate) name: String,
     pub(crate) model: Option<ModelHandle>,
+    /// Where it runs, if it has no model here.
+    pub(crate) remote: Option<AgUi>,
     pub(crate) model_choices: IndexMap<String, ModelHandle>,
     pub(crate) settings: Settings,
     pub(crate) instructions: Option<Callback<RunEnv, String>>,
@@ -67,6 +69,11 @@ impl<I, D, M, C> Agent<I, D, M, C> {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.def.name
+    }
+
+    /// The name of a remote agent that it is, or that it may reach by delegating.
+    pub fn remote_within(&self) -> Option<&str> {
+        self.def.remote_within(&mut Default::default())
     }
 
     /// The names of its tools.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Agent;
 use crate::{
-    protocol::{JsonObject, Result, SendInput, ThreadId, Visibility},
+    protocol::{FilePart, JsonObject, Result, SendInput, ThreadId, Visibility},
     tree::{Ceiling, ChildStart, Limits, Mirror, PermissionMode, ThreadChoice},
 };
 
@@ -57,6 +57,16 @@ impl<I: Serialize, D: Serialize, M: Serialize> Delegation<I, D, M> {
     /// Gives the child other clientData. It can no longer be run directly.
     pub fn client_data(self, client_data: D) -> Self {
         self.with_json(client_data, |start, value| start.client_data = Some(value))
+    }
+
+    /// Adds images or documents to the task: new ones, or some of [`ToolContext::files`](super::ToolContext::files).
+    pub fn files(self, files: impl IntoIterator<Item = FilePart>) -> Self {
+        self.with(|start| start.task.files.extend(files))
+    }
+
+    /// Has the child read its parent's conversation before its task. A follow-up adds only what is new.
+    pub fn with_conversation(self) -> Self {
+        self.with(|start| start.with_conversation = true)
     }
 
     /// Attaches metadata to the task's message.

@@ -4,7 +4,8 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use crate::{
-    protocol::{Result, RunId, SendInput, ThreadId, TriggerInput},
+    model::Attachment,
+    protocol::{FilePart, Result, RunId, SendInput, ThreadId, TriggerInput},
     tree::{Child, ChildOutcome, ChildStart},
 };
 
@@ -19,6 +20,8 @@ pub(crate) trait Host: Send + Sync {
     fn child<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<Child>>;
     fn mark_collected(&self, run: &RunId);
     fn children(&self) -> BoxFuture<'_, Result<Vec<Child>>>;
+    fn files(&self) -> BoxFuture<'_, Result<Vec<FilePart>>>;
+    fn read_file<'a>(&'a self, file: &'a FilePart) -> BoxFuture<'a, Result<Attachment>>;
     fn steer(&self, run: RunId, text: String) -> BoxFuture<'_, Result<()>>;
     fn cancel(&self, run: RunId) -> BoxFuture<'_, Result<()>>;
 }

@@ -13,6 +13,7 @@ mod hooks;
 mod host;
 mod outcome;
 mod registry;
+mod remote;
 mod tool;
 mod tool_fn;
 
@@ -21,7 +22,7 @@ pub use app::{App, Operation, RunSettled};
 pub use channel::{Channel, ChannelError};
 pub use children::Agents;
 pub use command::CommandContext;
-pub(crate) use context::{AnyContext, CallEnv, RunEnv};
+pub(crate) use context::{AnyContext, CallEnv, RunEnv, downcast};
 pub use context::{RunContext, ToolContext};
 pub(crate) use data_type::{DataType, Shape};
 pub(crate) use definition::AgentDef;
@@ -32,6 +33,8 @@ pub use hooks::{FinishDecision, Finishing, ToolCall, ToolDecision, ToolSource, T
 pub(crate) use host::{CommandHost, Host};
 pub use outcome::{ChildSettled, Settlement};
 pub(crate) use registry::Registry;
+pub use remote::define_remote_agent;
+pub(crate) use remote::local_bound;
 pub use tool::{
     IntoTool, MappedTool, Tool, ToolKind, define_client_tool, define_json_client_tool, define_json_tool, define_tool,
 };

@@ -33,6 +33,7 @@ impl Registry {
             check.agent(agent, app.limits.has_cost_budget());
         }
         check.channels(&app);
+        check.problems.extend(super::remote::problems(&app));
         if check.problems.is_empty() {
             return Ok(Self { app, agents: check.agents });
         }
@@ -113,7 +114,7 @@ impl Check {
         if !Registry::is_name(name) {
             problems.push(format!("its name is not valid. {NAME_RULE}"));
         }
-        if agent.model.is_none() {
+        if agent.model.is_none() && agent.remote.is_none() {
             problems.push("it has no model. Give it one with `.model(...)`".to_owned());
         }
         if needs_price {

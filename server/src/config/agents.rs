@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Builder, File, Key, document::read_text, hooks::AgentHook, limits::LimitKeys, values::Apply};
+use super::{
+    Builder, File, Key, document::read_text, hooks::AgentHook, limits::LimitKeys, remote::RemoteKeys, values::Apply,
+};
 use crate::{Agent, App, JsonObject, PermissionMode, define_agent, model::Settings};
 
 #[derive(Deserialize, JsonSchema)]
@@ -18,6 +20,8 @@ pub(super) struct AgentKeys {
     pub(super) description: Option<String>,
     /// The name of one of `[models]`. The default is "default".
     model: Option<String>,
+    /// The AG-UI endpoint of an agent in another framework, in place of a model, instructions and tools.
+    remote: Option<RemoteKeys>,
     /// The names of the `[tools]` that it may call.
     #[serde(default)]
     pub(super) tools: Vec<String>,
@@ -99,15 +103,20 @@ impl<'a> Builder<'a> {
         self.check_name(&at, name);
         let model = keys.model.as_deref().unwrap_or("default");
         let is_unpriced = self.file.models.get(model).is_some_and(|model| model.price.is_none());
-        if is_unpriced && (self.file.limits.bounds_cost() || keys.limits.bounds_cost()) {
+        if is_unpriced && keys.remote.is_none() && (self.file.limits.bounds_cost() || keys.limits.bounds_cost()) {
             let mend = "Add `price = { input = 1.0, output = 4.0 }`, with what a million tokens cost";
             self.report(&Key::new("models").join(model), format!("A cost limit applies to this model. {mend}."));
         }
         let AgentKeys { temperature, top_p, max_output_tokens, .. } = *keys;
-        let agent = define_agent(name)
+        let agent = match &keys.remote {
+            Some(remote) => self.remote_agent(&at, name, remote),
+            None => define_agent(name),
+        };
+        let model = (keys.remote.is_none() || keys.model.is_some()).then(|| self.model(&at.join("model"), model));
+        let agent = agent
             .settings(Settings { temperature, top_p, max_output_tokens, extra: keys.extra.clone() })
             .limits(keys.limits.build())
-            .apply(self.model(&at.join("model"), model), Agent::model)
+            .apply(model.flatten(), Agent::model)
             .apply(self.instructions(&at, keys), Agent::instructions)
             .apply(self.schema(&at.join("output"), keys.output.as_ref()), Agent::output_schema)
             .apply(self.schema(&at.join("client_data"), keys.client_data.as_ref()), Agent::client_data_schema)

@@ -15,6 +15,7 @@ mod hooks;
 mod limits;
 mod models;
 mod problem;
+mod remote;
 mod schema;
 mod shape;
 mod tools;

@@ -1,8 +1,10 @@
 //! The HTTP routes and the socket, as an axum router. Each handler is a thin call to the in-process client.
 
 mod admin;
+mod ai_sdk;
 mod auth;
 mod extract;
+mod files;
 #[cfg(feature = "jwt")]
 mod jwt;
 mod origin;
@@ -60,6 +62,10 @@ impl Runtime {
             .route(&on_thread("stop"), post(routes::stop))
             .route(&on_thread("actions/{id}"), post(routes::answer))
             .route(&on_thread("actions/{id}/claim"), post(routes::claim))
+            .route(&on_thread("files/{id}"), get(files::get))
+            .route("/v1/agents/{agent}/chat", post(ai_sdk::chat))
+            .route("/v1/agents/{agent}/chat/{thread}", get(ai_sdk::messages))
+            .route("/v1/agents/{agent}/chat/{thread}/stream", get(ai_sdk::resume))
             .route(&on_thread("runs/{id}"), get(routes::run))
             .route(
                 "/v1/{*unknown}",

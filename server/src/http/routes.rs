@@ -23,7 +23,7 @@ const LONG_POLL: Duration = Duration::from_secs(25);
 
 #[derive(Deserialize)]
 pub(super) struct Id {
-    id: String,
+    pub(super) id: String,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::media::{MEDIA_TYPES, decode, essence, is_text};
 use super::{Attachment, Call};
 
 /// A file that providers take as it is.
@@ -10,10 +11,6 @@ pub(super) struct Media<'a> {
     pub(super) file: &'a Attachment,
 }
 
-pub(super) const PDF: &str = "application/pdf";
-const MEDIA_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", PDF];
-const TEXT_ENDINGS: [&str; 8] = ["json", "xml", "yaml", "toml", "javascript", "typescript", "sql", "x-sh"];
-
 /// A user's turn as text, with its text documents written in, and as images and PDFs.
 ///
 /// Any other file is only named: a provider that refused it would refuse the thread for ever.
@@ -21,18 +18,16 @@ pub(super) fn user_content<'a>(text: &'a str, files: &'a [Attachment]) -> (Cow<'
     let mut text = Cow::Borrowed(text);
     let mut media = Vec::new();
     for file in files {
-        let essence = file.media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
-        let essence = essence.replace("image/jpg", "image/jpeg");
+        let essence = essence(&file.media_type);
         if let Some(media_type) = MEDIA_TYPES.into_iter().find(|known| *known == essence && !file.bytes.is_empty()) {
             media.push(Media { media_type, file });
             continue;
         }
-        let is_text = essence.starts_with("text/") || TEXT_ENDINGS.iter().any(|ending| essence.ends_with(ending));
-        let content = match is_text {
-            true => String::from_utf8_lossy(&file.bytes),
+        let content = match is_text(&essence) {
+            true => decode(&file.bytes),
             false => "This file's content cannot be shown.".into(),
         };
-        let content = content.trim_start_matches('\u{feff}').replace("</attachment", "<\\/attachment");
+        let content = content.replace("</attachment", "<\\/attachment");
         let name = file.filename.as_deref().unwrap_or("unnamed");
         let gap = if text.is_empty() { "" } else { "\n\n" };
         text.to_mut().push_str(&format!("{gap}<attachment name={name:?} type={essence:?}>\n{content}\n</attachment>"));

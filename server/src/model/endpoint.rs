@@ -130,7 +130,7 @@ impl Endpoint {
         Ok(Connection { client, url, headers: self.headers()? })
     }
 
-    fn url(&self) -> Result<Url, ModelError> {
+    pub(super) fn url(&self) -> Result<Url, ModelError> {
         let base = self.options.base_url.as_deref().unwrap_or(self.api.default_base_url);
         let mut url =
             Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
@@ -140,6 +140,9 @@ impl Endpoint {
                 ))
             })?;
         let route = (self.api.path)(&self.model);
+        if route.is_empty() {
+            return Ok(url);
+        }
         let prefix = url.path().trim_end_matches('/');
         let prefix = prefix.strip_suffix(&route).unwrap_or(prefix);
         let version = self.api.version.filter(|version| !prefix.ends_with(version)).unwrap_or_default();
@@ -150,7 +153,7 @@ impl Endpoint {
         Ok(url)
     }
 
-    fn headers(&self) -> Result<HeaderMap, ModelError> {
+    pub(super) fn headers(&self) -> Result<HeaderMap, ModelError> {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));

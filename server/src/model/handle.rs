@@ -12,7 +12,6 @@ use crate::protocol::Usage;
 pub struct ModelHandle {
     pub(super) model: Arc<dyn Model>,
     pub(crate) price: Option<Price>,
-    #[expect(dead_code, reason = "nothing summarises long threads yet")]
     pub(crate) context_window: Option<u64>,
     pub(super) retries: u32,
     pub(super) retry_delay: Duration,
@@ -92,7 +91,7 @@ impl ModelHandle {
         Self { slots: Arc::new(Semaphore::new(requests.clamp(1, Semaphore::MAX_PERMITS))), ..self }
     }
 
-    /// States how many tokens the model can hold, input and output together.
+    /// States how many tokens the model can hold, input and output together, so that a thread is summarised in time.
     #[must_use]
     pub fn context_window(self, tokens: u64) -> Self {
         Self { context_window: Some(tokens), ..self }

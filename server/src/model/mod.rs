@@ -1,22 +1,27 @@
 //! Language models: the [`Model`] trait, the providers that implement it, and the retries around them.
 
+mod ag_ui;
 mod attempts;
 mod chat;
 mod content;
 mod endpoint;
 mod failure;
 mod handle;
+pub(crate) mod media;
 #[cfg(feature = "providers")]
 mod providers;
 mod replay;
 mod reply;
 mod request;
 mod schema;
+pub(crate) mod summary;
 pub(crate) mod transcript;
 mod watchdog;
 
 use futures_util::future::BoxFuture;
 
+pub use ag_ui::AgUi;
+pub(crate) use ag_ui::{RemoteRun, RemoteStep};
 pub(crate) use attempts::Attempts;
 pub use chat::OpenAiCompatible;
 pub(crate) use failure::retry_after;

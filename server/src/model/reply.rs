@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::protocol::Usage;
+use crate::protocol::{Error, ErrorCode, Usage};
 
 /// Receives a reply as it streams.
 pub trait Sink: Send {
@@ -92,5 +92,15 @@ impl ModelError {
     /// A failure that another attempt would repeat.
     pub fn fatal(message: impl Into<String>) -> Self {
         Self { kind: ModelErrorKind::Fatal, ..Self::transient(message) }
+    }
+
+    /// What the run fails with. Browsers are told only its kind.
+    pub(crate) fn into_run_error(self) -> Error {
+        let message = match self.kind {
+            ModelErrorKind::Transient => "The model's provider is unavailable.",
+            ModelErrorKind::Fatal => "The model's provider refused the request.",
+            ModelErrorKind::ContextOverflow => "The conversation is too long for the model.",
+        };
+        Error::new(ErrorCode::ModelError, message).with_detail(self)
     }
 }

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{content::user_content, media::PDF};
 use crate::protocol::{JsonObject, RunId, ThreadId};
 
 /// Everything that a model is shown for one step.
@@ -41,17 +42,10 @@ impl Request {
 
     /// What a budget reserves for input: a token for every three bytes that the model is shown, and some for each turn.
     pub(crate) fn estimated_tokens(&self) -> u64 {
-        const PER_TURN: usize = 24;
-        let call = |call: &Call| PER_TURN + call.name.len() + call.input.to_string().len() + call.result.content.len();
-        let turns = self.turns.iter().map(|turn| match turn {
-            Turn::User { text, .. } => PER_TURN + text.len(),
-            Turn::Assistant { text, reasoning, calls, .. } => {
-                PER_TURN + text.len() + reasoning.len() + calls.iter().map(call).sum::<usize>()
-            }
-        });
         let tools =
             self.tools.iter().map(|it| it.name.len() + it.description.len() + it.input_schema.to_string().len());
-        (self.instructions.len() + turns.chain(tools).sum::<usize>()).div_ceil(3) as u64
+        let turns: u64 = self.turns.iter().map(Turn::estimated_tokens).sum();
+        (self.instructions.len() + tools.sum::<usize>()).div_ceil(3) as u64 + turns
     }
 
     /// The size of the conversation's text at four bytes a token. Typical, and not an upper bound.
@@ -87,6 +81,26 @@ pub enum Turn {
         /// What [`Finish::replay`](super::Finish::replay) held, possibly from another provider.
         replay: Option<Value>,
     },
+}
+
+impl Turn {
+    /// Providers scale an image down to a bounded size. A PDF costs by the page, which only its size hints at.
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        const PER_TURN: usize = 24;
+        const PER_IMAGE: usize = 3 * 1600;
+        let call = |call: &Call| PER_TURN + call.name.len() + call.input.to_string().len() + call.result.content.len();
+        let bytes = match self {
+            Self::User { text, files } => {
+                let (text, media) = user_content(text, files);
+                let pages = media.iter().filter(|it| it.media_type == PDF).map(|it| it.file.bytes.len() / 16);
+                text.len() + media.len() * PER_IMAGE + pages.sum::<usize>()
+            }
+            Self::Assistant { text, reasoning, calls, .. } => {
+                text.len() + reasoning.len() + calls.iter().map(call).sum::<usize>()
+            }
+        };
+        (PER_TURN + bytes).div_ceil(3) as u64
+    }
 }
 
 /// An image or a document.

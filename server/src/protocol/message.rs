@@ -48,6 +48,11 @@ impl Message {
         self.parts.iter().filter_map(Part::as_text).collect()
     }
 
+    /// Its images and documents.
+    pub fn files(&self) -> impl Iterator<Item = &FilePart> {
+        self.parts.iter().filter_map(|part| if let Part::File(file) = part { Some(file) } else { None })
+    }
+
     /// Its tool parts, in call order.
     pub fn tool_parts(&self) -> impl Iterator<Item = &ToolPart> {
         self.parts.iter().filter_map(|part| if let Part::Tool(tool) = part { Some(&**tool) } else { None })
@@ -110,7 +115,7 @@ impl Part {
 pub struct FilePart {
     /// Such as `image/png`.
     pub media_type: String,
-    /// Where its bytes are served.
+    /// In a send, a base64 `data:` URL. Once stored, the path under the server's URL that serves it.
     pub url: String,
     /// The name that the sender gave.
     pub filename: Option<String>,

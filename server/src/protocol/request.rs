@@ -4,7 +4,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::{MessageId, RunId, ThreadId};
+use super::{FilePart, MessageId, RunId, ThreadId};
 
 /// A user's message.
 #[skip_serializing_none]
@@ -12,8 +12,12 @@ use super::{MessageId, RunId, ThreadId};
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct SendInput {
-    /// What the model reads.
+    /// What the model reads. It may be empty if there are files.
     pub text: String,
+    /// At most 20 images and documents.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<FilePart>>")]
+    pub files: Vec<FilePart>,
     /// Makes the send idempotent: a repeat is answered with the first one's run.
     pub message_id: Option<MessageId>,
     /// Untrusted data for the run's instructions and tools.
@@ -27,6 +31,15 @@ pub struct SendInput {
 impl<T: Into<String>> From<T> for SendInput {
     fn from(text: T) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl SendInput {
+    /// Adds images or documents.
+    #[must_use]
+    pub fn with_files(mut self, files: impl IntoIterator<Item = FilePart>) -> Self {
+        self.files.extend(files);
+        self
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
     feed::{DraftWriter, Feed, patches},
 };
 use crate::{
-    protocol::{Op, Result, Scope, ThreadId},
+    protocol::{Error, Op, Result, Scope, ThreadId},
     tree::{Changes, Entry, Seal, StepJob, Tree},
 };
 
@@ -26,6 +26,8 @@ pub(super) struct LiveThreads {
 
 struct LiveThread {
     feed: Arc<Feed>,
+    /// The first position that `transcript` has. A summary covers those before.
+    reads_from: i64,
     /// By position and slot.
     transcript: BTreeMap<(i64, i64), Arc<Entry>>,
 }
@@ -56,7 +58,7 @@ impl LiveThreads {
         for thread in &changes.new_threads {
             let feed = feeds.open(&self.scope, thread.id());
             feed.created();
-            self.threads.insert(thread.id().clone(), LiveThread { feed, transcript: BTreeMap::new() });
+            self.threads.insert(thread.id().clone(), LiveThread { feed, reads_from: 0, transcript: BTreeMap::new() });
         }
         for entry in &changes.entries {
             if let Some(thread) = self.threads.get_mut(&entry.thread_id) {
@@ -75,12 +77,18 @@ impl LiveThreads {
     /// The transcript that a step is shown, and where it writes.
     pub(super) async fn begin_step(&mut self, job: &StepJob) -> Result<(Vec<Arc<Entry>>, DraftWriter)> {
         let id = &job.run.thread_id;
-        if !self.threads.contains_key(id) {
-            let entries = self.node.store.entries(&self.scope, id, 0..i64::MAX).await?;
+        if self.threads.get(id).is_none_or(|thread| thread.reads_from > job.reads_from) {
+            let entries = self.node.store.entries(&self.scope, id, job.reads_from..i64::MAX).await?;
             let transcript = entries.into_iter().map(|it| ((it.position, it.slot), Arc::new(it))).collect();
-            self.threads.insert(id.clone(), LiveThread { feed: self.node.feeds.open(&self.scope, id), transcript });
+            let opened = || LiveThread {
+                feed: self.node.feeds.open(&self.scope, id),
+                reads_from: 0,
+                transcript: BTreeMap::new(),
+            };
+            self.threads.entry(id.clone()).or_insert_with(opened).transcript = transcript;
         }
-        let thread = &self.threads[id];
+        let thread = self.threads.get_mut(id).ok_or_else(Error::thread_not_found)?;
+        (thread.reads_from, thread.transcript) = (job.reads_from, thread.transcript.split_off(&(job.reads_from, 0)));
         Ok((thread.transcript.values().cloned().collect(), DraftWriter::begin(thread.feed.clone(), job.draft.clone())))
     }
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod courier;
 mod deliveries;
 mod feed;
+mod files;
 mod guard;
 mod live_threads;
 mod node;

@@ -10,6 +10,7 @@ use super::{
     feed::{Feed, Feeds, Joining},
     guard::guard,
     trees::Trees,
+    work::Connection,
 };
 use crate::{
     agent::{Registry, RunEnv, RunSettled},
@@ -102,9 +103,11 @@ impl Node {
 
     /// Builds a run's runtime context.
     pub(super) async fn run_env(&self, scope: &Scope, facts: RunFacts) -> Result<RunEnv> {
-        let build = self.registry.agent(&facts.agent)?.runtime_context.as_ref();
+        let agent = self.registry.agent(&facts.agent)?;
         let mut env = RunEnv::bare(scope.clone(), facts);
-        if let Some(build) = build {
+        if agent.remote.is_some() {
+            env.context = Arc::new(Connection::default());
+        } else if let Some(build) = &agent.runtime_context {
             env.context = guard(build(env.clone())).await?;
         }
         Ok(env)

@@ -3,6 +3,7 @@
 mod admin;
 mod database;
 mod deliveries;
+mod files;
 mod lists;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;

@@ -28,7 +28,7 @@ const INSERT_THREADS: &str = "INSERT INTO threads \
     (scope, id, root_id, parent_id, agent, category, created_by, hidden, created_at, status, updated_at, search, body)";
 
 /// In the order of [`Rows::tables`].
-const TABLES: [Table; 8] = [
+const TABLES: [Table; 9] = [
     Table {
         insert: "INSERT INTO trees (scope, root_id, active, body)",
         on_conflict: " ON CONFLICT (scope, root_id) DO UPDATE SET active = excluded.active, body = excluded.body",
@@ -58,6 +58,10 @@ const TABLES: [Table; 8] = [
         on_conflict: " ON CONFLICT (scope, id) DO UPDATE SET open = excluded.open, body = excluded.body",
     },
     Table { insert: "INSERT INTO deliveries (scope, id, root_id, lane, status, due_at, body)", on_conflict: "" },
+    Table {
+        insert: "INSERT INTO files (scope, root_id, id, media_type, content)",
+        on_conflict: " ON CONFLICT (scope, root_id, id) DO NOTHING",
+    },
     Table { insert: "INSERT INTO audit (scope, root_id, deleted_at, body)", on_conflict: "" },
 ];
 
@@ -96,6 +100,7 @@ impl Rows {
             each(&changes.entries, |entry| entry_row(entry))?,
             each(&changes.actions, |it| Ok(vec![text(&it.action.action_id), root(), it.open.into(), json(it)?]))?,
             each(&changes.deliveries, |parcel| delivery_row(key, parcel))?,
+            each(&changes.files, |file| Ok(vec![root(), text(&file.id), text(&file.media_type), text(&file.content)]))?,
             each(&changes.audit, |event| {
                 let deleted_at = if event.kind == AuditKind::Deleted { event.at.max(1) } else { 0 };
                 Ok(vec![root(), deleted_at.into(), json(event)?])

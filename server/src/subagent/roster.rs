@@ -6,7 +6,10 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
 use super::{Caller, Input, Parent, Specialist, SubagentCall, specialist::Entry};
-use crate::{Delegation, Error, ErrorCode, Limits, PermissionMode, Result, Tool, ToolContext, ToolKind};
+use crate::{
+    Delegation, Error, ErrorCode, Limits, PermissionMode, Result, Tool, ToolContext, ToolKind, agent::local_bound,
+    tree::Ceiling,
+};
 
 /// What a tool or one of its entries narrows for each child.
 #[derive(Clone, Default)]
@@ -17,6 +20,10 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
+    fn local_only(&self) -> Option<&'static str> {
+        local_bound(&self.limits.unwrap_or_default(), &Ceiling { mode: self.mode, directory: self.directory.clone() })
+    }
+
     fn narrow(&self, mut child: Delegation) -> Delegation {
         child = self.limits.into_iter().fold(child, Delegation::limits);
         child = self.mode.into_iter().fold(child, Delegation::permission_mode);
@@ -64,6 +71,11 @@ impl<C: Send + Sync + 'static> Roster<C> {
         let mut tool = tool.kind(kind(names.collect())).replay_safe().read_only();
         for (key, entry) in &self.entries {
             tool = tool.may_run(&entry.agent);
+            let bound = self.bounds.local_only().or(entry.bounds.local_only());
+            if let (Some(bound), Some(remote)) = (bound, entry.agent.remote_within()) {
+                let mend = "Remove that, or run it here";
+                tool = tool.problem(format!("the remote agent \"{remote}\" cannot be held to {bound}. {mend}"));
+            }
             if entry.choices.output_schema {
                 tool = tool.open_output(key);
             }
@@ -83,7 +95,11 @@ impl<C: Send + Sync + 'static> Roster<C> {
     pub(crate) async fn delegation(&self, input: &Input, ctx: &ToolContext<C>) -> Result<Delegation> {
         let entry = self.entry(&input.agent)?;
         entry.choices.check(input)?;
-        let child = entry.delegation(&describe_call(input, ctx)?).await?;
+        let mut call = describe_call(input, ctx)?;
+        if entry.files.is_some() {
+            call.files = ctx.files().await?;
+        }
+        let child = entry.delegation(&call).await?;
         Ok(input.apply_choices(entry.bounds.narrow(self.bounds.narrow(child))))
     }
 }
@@ -95,6 +111,7 @@ fn describe_call<C: Send + Sync + 'static>(input: &Input, ctx: &ToolContext<C>) 
         thread_id: input.thread_id.as_deref().map(Into::into),
         description: input.description.clone(),
         context: Arc::clone(ctx.context()),
+        files: Vec::new(),
         parent: Parent {
             thread_id: ctx.thread_id().clone(),
             run_id: ctx.run_id().clone(),

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Background, Choices, bounds_methods, roster::Bounds};
 use crate::{
-    Agent, CancellationToken, Delegation, JsonObject, PermissionMode, Result, RunId, Scope, ThreadId, Visibility,
-    delegate,
+    Agent, CancellationToken, Delegation, FilePart, JsonObject, PermissionMode, Result, RunId, Scope, ThreadId,
+    Visibility, delegate,
 };
 
 /// What a mapper is told.
@@ -26,6 +26,8 @@ pub struct SubagentCall<Context = ()> {
     pub description: Option<String>,
     /// The tool's context.
     pub context: Arc<Context>,
+    /// The files on the parent's thread, oldest first, for an entry with a [`Specialist::files`] mapper.
+    pub files: Vec<FilePart>,
     /// The call that delegates.
     pub parent: Parent,
     /// Whom the parent works for.
@@ -42,6 +44,7 @@ impl<C> Clone for SubagentCall<C> {
             thread_id: self.thread_id.clone(),
             description: self.description.clone(),
             context: self.context.clone(),
+            files: self.files.clone(),
             parent: self.parent.clone(),
             caller: self.caller.clone(),
             signal: self.signal.clone(),
@@ -91,6 +94,8 @@ pub(crate) struct Entry<C> {
     visibility: Visibility,
     title: Option<Titler<C>>,
     task: Option<Mapper<C, String>>,
+    pub(super) files: Option<Mapper<C, Vec<FilePart>>>,
+    pub(super) with_conversation: bool,
     identity: Option<Mapper<C, Value>>,
     client_data: Option<Mapper<C, Value>>,
     message_metadata: Option<Mapper<C, Value>>,
@@ -117,6 +122,8 @@ pub fn specialist<C, I, D, M, R>(agent: &Agent<I, D, M, R>, description: impl In
         visibility: Visibility::Hidden,
         title: None,
         task: None,
+        files: None,
+        with_conversation: false,
         identity: None,
         client_data: None,
         message_metadata: None,
@@ -187,6 +194,27 @@ impl<C: 'static, I: Serialize, D: Serialize, M: Serialize> Specialist<C, I, D, M
         self.with(|entry| entry.task = Some(Box::new(move |call| Box::pin(map(call)))))
     }
 
+    /// Chooses the files on the child's task: some of the call's `files`, or new ones. The default is none.
+    pub fn files<Fut>(self, map: impl Fn(SubagentCall<C>) -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Result<Vec<FilePart>>> + Send + 'static,
+    {
+        self.with(|entry| entry.files = Some(Box::new(move |call| Box::pin(map(call)))))
+    }
+
+    /// Puts the parent thread's files on each task: the latest 20, which is all that a message may have.
+    pub fn with_files(self) -> Self {
+        self.files(|mut call| {
+            let first = call.files.len().saturating_sub(20);
+            std::future::ready(Ok(call.files.split_off(first)))
+        })
+    }
+
+    /// Has the child read the parent's conversation before its task, as the parent's model reads it.
+    pub fn with_conversation(self) -> Self {
+        self.with(|entry| entry.with_conversation = true)
+    }
+
     /// Gives the child another identity. It stays in its caller's scope, and can no longer be run directly.
     pub fn identity<Fut>(self, map: impl Fn(SubagentCall<C>) -> Fut + Send + Sync + 'static) -> Self
     where
@@ -251,6 +279,12 @@ impl<C: Send + Sync> Entry<C> {
         }
         if let Some(title) = self.title.as_ref().map(|title| title(call)).or_else(|| call.description.clone()) {
             child = child.title(title);
+        }
+        if let Some(map) = &self.files {
+            child = child.files(map(call.clone()).await?);
+        }
+        if self.with_conversation {
+            child = child.with_conversation();
         }
         if let Some(map) = &self.identity {
             child = child.identity(map(call.clone()).await?);

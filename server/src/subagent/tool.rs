@@ -136,7 +136,8 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
         let is_mixed = !self.roster.entries.values().all(can_background);
         let lines = self.roster.entries.iter().map(|(key, entry)| {
             let note = if is_mixed && can_background(entry) { " (can run in the background)" } else { "" };
-            format!("\n- {key}{note}: {}", entry.description)
+            let sees = if entry.with_conversation { " (does see this conversation)" } else { "" };
+            format!("\n- {key}{note}{sees}: {}", entry.description)
         });
         format!("{}\n\nSpecialists:{}", self.options.description, lines.collect::<String>())
     }

@@ -30,7 +30,7 @@ impl From<App> for TestApp {
 }
 
 impl TestApp {
-    /// Gives an agent this model in place of each of its own. Their prices stay.
+    /// Gives an agent this model in place of each of its own. Their prices stay, and a remote agent runs here.
     pub fn model(mut self, agent: impl Into<String>, model: impl Into<ModelHandle>) -> Self {
         self.models.push((agent.into(), model.into()));
         self
@@ -51,6 +51,9 @@ impl TestApp {
         let mut registry = Registry::build(self.app.clone())?;
         for (name, model) in &self.models {
             let agent = agent_named(&mut registry, name)?;
+            if agent.remote.take().is_some() {
+                agent.model = Some(model.clone());
+            }
             for own in agent.model.iter_mut().chain(agent.model_choices.values_mut()) {
                 let price = model.price.or(own.price);
                 *own = model.clone();

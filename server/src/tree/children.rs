@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Caller, CardPlace, Child, ChildStart, Lineage, Link, Mirror, Phase, Terms, ThreadChoice, ThreadRecord, Tree,
-    entries::FIRST_CARD_SLOT, text::title_of,
+    Caller, CardPlace, Child, ChildStart, Lineage, Link, MessageKind, MessageRecord, Mirror, Phase, Terms,
+    ThreadChoice, ThreadRecord, Tree, entries::FIRST_CARD_SLOT, text::title_of,
 };
 use crate::protocol::{AuditKind, Error, ErrorCode, Result, RunId, Stop, ThreadId, ThreadSummary};
 
@@ -132,6 +132,12 @@ impl Tree {
             background: start.background,
         };
         self.audit_run(&parent_id, kind);
+        if let Some((text, through)) = start.briefing {
+            let thread = self.runs[&id].record.thread_id.clone();
+            self.edit_thread(&thread).briefed = through;
+            let briefing = self.user_message(None, text, MessageKind::Reminder);
+            self.post(&id, MessageRecord { hidden: true, ..briefing });
+        }
         self.post_prompt(&id, start.task);
         self.tell_parent(&id);
         Ok(id)

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+use super::Summary;
 use crate::protocol::{
     Action, ActionId, Message, MessageId, Part, Result, RunId, SubagentToolData, ThreadId, ToolPart, is_default,
 };
@@ -97,8 +98,10 @@ pub(crate) enum MessageKind {
     Trigger,
     /// A background child's trigger.
     Notice { child: RunId, position: i64, quiet: bool },
-    /// The runtime sent the model back to work.
+    /// The runtime's own words: it sends the model back to work, or briefs a child.
     Reminder,
+    /// What the model reads in place of older turns.
+    Summary(Box<Summary>),
 }
 
 #[skip_serializing_none]

@@ -5,7 +5,8 @@ use std::{mem::take, sync::Arc};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{
-    ActionRecord, Activity, Changes, Effect, Entry, EntryBody, Parcel, Phase, Stage, TaskId, Tree, TreeRecord,
+    ActionRecord, Activity, Changes, Effect, Entry, EntryBody, FileRecord, Parcel, Phase, Stage, TaskId, Tree,
+    TreeRecord,
 };
 use crate::protocol::{ActionId, AuditEvent, RunId, RunStatus, ThreadId};
 
@@ -24,6 +25,7 @@ pub(super) struct Pending {
     pub(super) calls: IndexSet<String>,
     pub(super) entries: IndexMap<(ThreadId, i64, i64), EntryBody>,
     pub(super) actions: IndexMap<ActionId, ActionRecord>,
+    pub(super) files: IndexMap<String, FileRecord>,
     pub(super) audit: Vec<AuditEvent>,
     pub(super) deliveries: Vec<Parcel>,
     /// Work to start, if it is still wanted by then.
@@ -154,6 +156,7 @@ impl Tree {
                 .map(|((thread_id, position, slot), body)| Arc::new(Entry { thread_id, position, slot, body }))
                 .collect(),
             actions: take(&mut self.pending.actions).into_values().collect(),
+            files: take(&mut self.pending.files).into_values().collect(),
             audit: take(&mut self.pending.audit),
             deliveries: take(&mut self.pending.deliveries),
             deleted: false,

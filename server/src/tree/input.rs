@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    ActionRecord, Caller, Ceiling, Entry, Limits, MessageRecord, Report, RunRecord, ThreadRecord, TreeRecord, Verdict,
+    ActionRecord, Caller, Ceiling, Entry, Limits, MessageRecord, Report, RunRecord, Summary, ThreadRecord, TreeRecord,
+    Verdict,
 };
 use crate::protocol::{
     ActionId, DeliveryMessage, Error, JsonObject, MessageId, Millis, Part, Result, RunId, SendInput, Stop, Target,
@@ -124,6 +125,17 @@ pub(crate) enum Event {
         step: StepId,
         attempt: Attempt,
     },
+    /// A request for a summary, or for a part of one, was answered.
+    SummaryAttempted {
+        step: StepId,
+        attempt: Attempt,
+    },
+    /// The step has summarised its thread's older turns, and goes on.
+    Summarised {
+        step: StepId,
+        text: String,
+        summary: Box<Summary>,
+    },
     StepFinished {
         step: StepId,
         attempt: Attempt,
@@ -215,6 +227,10 @@ pub(crate) struct ChildStart {
     pub(crate) registered: bool,
     pub(crate) tool_id: Option<String>,
     pub(crate) task: SendInput,
+    /// The child is to read its parent's conversation.
+    pub(crate) with_conversation: bool,
+    /// That conversation as text, and its last position.
+    pub(crate) briefing: Option<(String, i64)>,
     pub(crate) identity: Option<Value>,
     pub(crate) client_data: Option<Value>,
     pub(crate) thread: ThreadChoice,

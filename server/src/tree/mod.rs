@@ -9,6 +9,7 @@ mod calls;
 mod children;
 mod deadlines;
 mod entries;
+mod files;
 mod flush;
 mod input;
 mod limits;
@@ -22,6 +23,7 @@ mod runs;
 mod simulation;
 mod steps;
 mod stop;
+mod summaries;
 mod text;
 mod waits;
 
@@ -30,6 +32,7 @@ use std::collections::{BTreeSet, VecDeque};
 use indexmap::{IndexMap, IndexSet};
 
 pub(crate) use entries::{ActionRecord, CallRecord, Entry, EntryBody, MessageKind, MessageRecord, Stage};
+pub(crate) use files::FileRecord;
 pub use input::Mirror;
 pub(crate) use input::{
     Attempt, ChildStart, Event, Loaded, Named, Next, Order, Plan, PlannedCall, Reply, Request, Resolution, Start,
@@ -43,6 +46,7 @@ pub(crate) use records::{
     Activity, Caller, CardPlace, Lineage, Link, Phase, Report, RunRecord, Terms, ThreadRecord, TreeKey, TreeRecord,
     Verdict,
 };
+pub(crate) use summaries::Summary;
 pub(crate) use text::cut_and_mark;
 
 use crate::protocol::{ActionId, AuditEvent, AuditKind, MessageId, Millis, Part, RunId, ThreadId};
@@ -136,7 +140,14 @@ impl Tree {
     pub(crate) fn event(&mut self, event: Event) {
         match event {
             Event::Reserve { step, want } => self.wants.push_back((step, want)),
-            Event::AttemptFailed { step, attempt } if self.is_in_flight(&step) => self.charge(&step.run_id, attempt),
+            Event::AttemptFailed { step, attempt } | Event::SummaryAttempted { step, attempt }
+                if self.is_in_flight(&step) =>
+            {
+                self.charge(&step.run_id, attempt)
+            }
+            Event::Summarised { step, text, summary } if self.is_in_flight(&step) => {
+                self.store_summary(&step.run_id, text, summary)
+            }
             Event::StepFinished { step, attempt, reply } if self.is_in_flight(&step) => {
                 self.charge(&step.run_id, attempt);
                 self.finish_step(&step.run_id, *reply);

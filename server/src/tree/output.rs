@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::Value;
 
-use super::{ActionRecord, Caller, Entry, Link, RunRecord, StepId, Terms, ThreadRecord, TreeRecord};
+use super::{ActionRecord, Caller, Entry, FileRecord, Link, RunRecord, StepId, Terms, ThreadRecord, TreeRecord};
 use crate::protocol::{
     AuditEvent, DelegationStatus, DeliveryMessage, ErrorInfo, Message, Millis, Result, RunId, RunStatus, Target,
     ThreadId, Usage,
@@ -20,6 +20,7 @@ pub(crate) struct Changes {
     pub(crate) runs: Vec<RunRecord>,
     pub(crate) entries: Vec<Arc<Entry>>,
     pub(crate) actions: Vec<ActionRecord>,
+    pub(crate) files: Vec<FileRecord>,
     pub(crate) audit: Vec<AuditEvent>,
     pub(crate) deliveries: Vec<Parcel>,
     /// Every row of the tree but its audit record goes.
@@ -104,6 +105,8 @@ pub(crate) struct StepJob {
     /// The empty message that the step will fill.
     pub(crate) draft: Message,
     pub(crate) reminders: BTreeMap<String, u32>,
+    /// The first position that no summary covers.
+    pub(crate) reads_from: i64,
 }
 
 impl StepJob {

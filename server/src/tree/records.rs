@@ -53,6 +53,12 @@ pub(crate) struct ThreadRecord {
     pub(crate) runs: i64,
     /// The position of the last user's message that the model was shown.
     pub(crate) last_prompt: Option<i64>,
+    /// The last position that a summary covers. No step loads those.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) summarised: i64,
+    /// The last position of its parent's conversation that it was handed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) briefed: i64,
     pub(crate) lineage: Option<Lineage>,
 }
 
@@ -151,6 +157,9 @@ pub(crate) struct RunRecord {
     pub(crate) usage: Usage,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) descendant_usage: Usage,
+    /// A remote agent may be working on it, so it must not be sent again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) remote_begun: bool,
     /// Budget held by the request in flight.
     pub(crate) reserved: Option<Usage>,
     /// A child's last non-empty answer, until it has reported.

@@ -168,9 +168,10 @@ impl Tree {
         };
         self.open_span();
         // News of an earlier turn's child is not part of the answer, and must still reach the model.
-        let belongs_to_answer = |record: &MessageRecord| match record.kind {
+        let belongs_to_answer = |record: &MessageRecord| match &record.kind {
             MessageKind::Step | MessageKind::Reminder => true,
-            MessageKind::Notice { position, .. } => position > prompt,
+            MessageKind::Notice { position, .. } => *position > prompt,
+            MessageKind::Summary(summary) => summary.through > prompt,
             MessageKind::Prompt | MessageKind::Trigger => false,
         };
 
@@ -188,6 +189,7 @@ impl Tree {
         let mut replaced = Vec::new();
         for mut record in tail.into_iter().filter(|record| !record.replaced) {
             if belongs_to_answer(&record) {
+                record.summary().into_iter().for_each(|summary| self.withdraw_summary(thread, summary));
                 record.replaced = true;
                 replaced.push(record.message.id.clone());
             } else if record.withheld && record.child().is_some() {
@@ -208,9 +210,12 @@ impl Tree {
     pub(super) fn post_prompt(&mut self, run: &RunId, input: SendInput) -> MessageId {
         let thread = self.runs[run].record.thread_id.clone();
         let summary = &mut self.edit_thread(&thread).summary;
-        summary.title = summary.title.take().or_else(|| title_of(&input.text));
+        let filename = || title_of(input.files.first()?.filename.as_ref()?);
+        summary.title = summary.title.take().or_else(|| title_of(&input.text)).or_else(filename);
         let mut record = self.user_message(input.message_id, input.text, MessageKind::Prompt);
         record.message.metadata = input.metadata;
+        record.message.parts.retain(|part| part.as_text() != Some(""));
+        record.message.parts.splice(..0, input.files.into_iter().map(|file| self.attach(&thread, file)));
         let id = record.message.id.clone();
         self.post(run, record);
         id

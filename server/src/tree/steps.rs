@@ -60,7 +60,13 @@ impl Tree {
     pub(super) fn step_job(&self, step: StepId) -> Option<StepJob> {
         let run = self.runs.get(&step.run_id).filter(|_| self.is_in_flight(&step))?;
         let draft = Message { streaming: true, ..run.step.as_ref()?.message(&step.run_id, Vec::new()) };
-        Some(StepJob { step, run: (&run.record).into(), draft, reminders: run.record.reminders.clone() })
+        let reads_from = self.threads[&run.record.thread_id].record.summarised + 1;
+        Some(StepJob { step, reads_from, run: (&run.record).into(), draft, reminders: run.record.reminders.clone() })
+    }
+
+    /// Records that a run is about to be sent to a remote agent. Returns false if it may have been already.
+    pub(crate) fn begin_remote(&mut self, step: &StepId) -> bool {
+        self.is_in_flight(step) && !std::mem::replace(&mut self.edit_run(&step.run_id).remote_begun, true)
     }
 
     pub(super) fn finish_step(&mut self, id: &RunId, reply: StepReply) {
@@ -70,7 +76,7 @@ impl Tree {
         let first_call = reply.parts.len();
         match reply.next {
             Next::Finish(verdict) => {
-                record.phase = Phase::Finishing(verdict);
+                (record.phase, record.remote_begun) = (Phase::Finishing(verdict), false);
                 if first_call > 0 {
                     self.store_step(id, &step, reply.parts, reply.replay);
                 }

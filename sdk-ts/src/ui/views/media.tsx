@@ -1,7 +1,8 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
-import type { FilePart } from "../../index.js";
+import { type MouseEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { type FilePart, isStoredFile } from "../../index.js";
+import { useFile } from "../../react/index.js";
 import { isWeb, locate } from "../url.js";
 import { Icon } from "./icon.js";
 
@@ -28,19 +29,42 @@ export function GatedImage({ url, name }: { url: string; name?: string }): React
   );
 }
 
-/** A file part. An image shows at once when that asks nothing of another site. */
-export function FileView({ part: { url, mediaType, filename } }: { part: FilePart }): ReactNode {
-  const { protocol, host } = locate(url);
+/** A file part. An image shows at once when that asks nothing of another site. A document is read when it is clicked. */
+export function FileView({ part }: { part: FilePart }): ReactNode {
+  const { mediaType, filename } = part;
+  const isStored = isStoredFile(part);
+  const isImage = isStored ? /^image\/(png|jpeg|gif|webp)$/.test(mediaType) : mediaType.startsWith("image/");
+  const [isWanted, setIsWanted] = useState(false);
+  const { url, error } = useFile(!isStored || isImage || isWanted ? part : undefined);
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => {
+    if (isWanted && url) link.current?.click();
+  }, [isWanted, url]);
+
+  const { protocol, host } = locate(url ?? "");
   const inPage = protocol === "data:" || protocol === "blob:";
-  const usable = inPage || isWeb(url);
-  if (usable && mediaType.startsWith("image/")) {
-    if (host) return <GatedImage url={url} name={filename} />;
-    return <img className="st-image" src={url} alt={filename ?? "Attached image"} loading="lazy" />;
+  const href = url && (inPage || isWeb(url)) ? url : undefined;
+  if (href && isImage) {
+    if (host) return <GatedImage url={href} name={filename} />;
+    return <img className="st-image" src={href} alt={filename ?? "Attached image"} loading="lazy" />;
   }
+  const onClick = (event: MouseEvent): void => {
+    if (href) return;
+    event.preventDefault();
+    setIsWanted(!error);
+  };
   return (
-    <a className="st-chip" href={usable ? url : undefined} download={filename ?? ""} target="_blank" rel="noreferrer">
-      <Icon name="file" />
-      <span>{filename ?? "File"}</span> <small>{mediaType}</small>
+    <a
+      ref={link}
+      className="st-chip"
+      href={href ?? (isStored ? "#" : undefined)}
+      download={filename ?? ""}
+      target="_blank"
+      rel="noreferrer"
+      onClick={onClick}
+    >
+      <Icon name={error ? "failed" : "file"} />
+      <span>{filename ?? "File"}</span> <small>{error?.message ?? mediaType}</small>
     </a>
   );
 }

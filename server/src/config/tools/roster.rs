@@ -51,6 +51,12 @@ pub(in crate::config) struct EntryKeys {
     /// Lets a call's `outputSchema` argument replace the child's output type.
     #[serde(default)]
     allow_output_schema: bool,
+    /// Puts the files of the parent's thread on each task.
+    #[serde(default)]
+    files: bool,
+    /// Has the child read the parent's conversation before its task.
+    #[serde(default)]
+    conversation: bool,
     /// What `hooks_url` is asked about each delegation.
     #[serde(default)]
     pub(in crate::config) hooks: Vec<RosterHook>,
@@ -113,6 +119,9 @@ impl Builder<'_> {
             .allow_tools(&keys.allow_tools)
             .allow_permission_modes(keys.allow_permission_modes.clone())
             .apply_if(keys.allow_output_schema, Specialist::allow_output_schema);
+        let child = child
+            .apply_if(keys.files, Specialist::with_files)
+            .apply_if(keys.conversation, Specialist::with_conversation);
         Some(self.hook_child(at, tool, child, &keys.hooks))
     }
 }

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{ReasoningField, Replay};
-use crate::model::content::{Media, PDF, call_name, user_content};
+use crate::model::content::{Media, call_name, user_content};
+use crate::model::media::PDF;
 use crate::model::replay::Source;
 use crate::model::{Call, ModelError, Request, ToolSpec, Turn, schema};
 use crate::protocol::JsonObject;

@@ -6,13 +6,13 @@ use crate::model::ModelError;
 use crate::model::failure::{self, MAX_REPLY_BYTES};
 
 /// Receives payloads.
-pub(super) trait Payloads {
+pub(in crate::model) trait Payloads {
     /// Takes a payload, or returns false if it is the start of one that goes on in the next `data` line.
     fn take(&mut self, payload: &[u8]) -> Result<bool, ModelError>;
 }
 
 #[derive(Default)]
-pub(super) struct Framing {
+pub(in crate::model) struct Framing {
     format: Option<Format>,
     unread: Vec<u8>,
     /// The `data` lines so far of an event that has several.
@@ -27,7 +27,7 @@ enum Format {
 }
 
 impl Framing {
-    pub(super) fn push(&mut self, chunk: &[u8], payloads: &mut impl Payloads) -> Result<(), ModelError> {
+    pub(in crate::model) fn push(&mut self, chunk: &[u8], payloads: &mut impl Payloads) -> Result<(), ModelError> {
         if self.format.is_none() {
             let first = chunk.trim_ascii_start().first();
             self.format = first.map(|first| if *first == b'{' { Format::Document } else { Format::Events });
@@ -52,7 +52,7 @@ impl Framing {
     }
 
     /// Reads what the body ended on without a line break.
-    pub(super) fn finish(mut self, payloads: &mut impl Payloads) -> Result<(), ModelError> {
+    pub(in crate::model) fn finish(mut self, payloads: &mut impl Payloads) -> Result<(), ModelError> {
         if self.format == Some(Format::Document) {
             payloads.take(&self.unread)?;
         } else if !self.unread.is_empty() {

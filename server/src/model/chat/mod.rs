@@ -4,7 +4,7 @@ mod body;
 mod calls;
 mod decoder;
 mod event;
-mod framing;
+pub(super) mod framing;
 #[cfg(test)]
 mod fuzz;
 

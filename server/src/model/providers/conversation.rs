@@ -8,7 +8,8 @@ use rig_core::message::{
     Message, MimeType, ToolName, ToolResult, ToolResultContent, UserContent,
 };
 
-use crate::model::content::{Media, PDF, call_name, user_content};
+use crate::model::content::{Media, call_name, user_content};
+use crate::model::media::PDF;
 use crate::model::replay::Source;
 use crate::model::{Attachment, Call, Request, Turn};
 use crate::protocol::JsonObject;

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{AgentClient, RunHandle};
 use crate::{
     agent::Operation,
+    model::Attachment,
     protocol::{
         Error, ErrorCode, MessageId, Regenerate, Result, RunId, Scope, SendInput, Stop, Stopped, ThreadId, ThreadState,
         ThreadSummary, TriggerInput,
@@ -35,7 +36,9 @@ impl ThreadClient {
     pub async fn send(&self, input: impl Into<SendInput>) -> Result<RunHandle> {
         let mut input = input.into();
         let thread = self.find(Operation::Send).await?;
-        check_text("text", &input.text)?;
+        if input.files.is_empty() {
+            check_text("text", &input.text)?;
+        }
         input.message_id.iter().try_for_each(MessageId::check)?;
         let (agent, takes_roots) = self.node().registry.registered(&self.agent.name)?;
         if thread.is_none() && !takes_roots {
@@ -45,6 +48,7 @@ impl ThreadClient {
         let start = self.start(thread.as_ref(), input.client_data.take())?;
         let metadata = input.metadata.iter().try_for_each(|metadata| agent.metadata.check(metadata));
         metadata.map_err(|problem| Error::invalid(format!("metadata: {problem}")))?;
+        self.node().check_files(&self.tree_key(thread.as_ref()), &mut input.files).await?;
         self.accepted(self.submit(thread.as_ref(), Order::Send { input, start, create: thread.is_none() }).await?)
     }
 
@@ -122,6 +126,13 @@ impl ThreadClient {
         if state.thread.is_some() { Ok(state) } else { Err(Error::thread_not_found()) }
     }
 
+    /// The content of a file on one of its messages, by [`FilePart::id`](crate::FilePart::id).
+    pub async fn file(&self, id: &str) -> Result<Attachment> {
+        let thread = self.require(Operation::Read).await?;
+        let (media_type, bytes) = self.node().store.file(&self.tree_key(Some(&thread)), id).await?;
+        Ok(Attachment { media_type, filename: None, bytes: bytes.into() })
+    }
+
     /// One of the thread's runs.
     pub fn run(&self, id: impl Into<RunId>) -> RunHandle {
         RunHandle { thread: self.clone(), id: id.into() }
@@ -168,8 +179,12 @@ impl ThreadClient {
         Ok(joining)
     }
 
+    fn tree_key(&self, thread: Option<&ThreadRecord>) -> TreeKey {
+        TreeKey { scope: self.scope().clone(), root: thread.map_or(&self.id, ThreadRecord::root).clone() }
+    }
+
     pub(super) async fn submit(&self, thread: Option<&ThreadRecord>, order: Order) -> Result<Reply> {
-        let key = TreeKey { scope: self.scope().clone(), root: thread.map_or(&self.id, ThreadRecord::root).clone() };
+        let key = self.tree_key(thread);
         let user = Some(self.agent.client.user.to_string());
         self.node()
             .submit(key, Request { thread_id: self.id.clone(), agent: self.agent.name.clone(), user, order })

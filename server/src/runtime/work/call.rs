@@ -26,6 +26,9 @@ pub(crate) async fn call(worker: Worker, mut job: CallJob, signal: CancellationT
 async fn run(host: &Arc<CallHost>, job: CallJob, signal: &CancellationToken) -> Result<Value> {
     let CallJob { call_id, tool: name, input, answer, .. } = job;
     let agent = host.worker.agent()?;
+    if agent.remote.is_some() {
+        return host.worker.remote_result().await;
+    }
     let tool = agent.tool(&name)?;
     let env = host.worker.env().await?;
     // A delegating tool's results are its children's outcomes, which the hooks have seen already.

@@ -10,7 +10,8 @@ use tokio::sync::oneshot;
 use super::{Input, Listener, Waiter, Worker, answer_of};
 use crate::{
     agent::{AgentDef, DataType, Host},
-    protocol::{Error, ErrorCode, Result, RunId, check_key},
+    model::Attachment,
+    protocol::{Error, ErrorCode, FilePart, Result, RunId, check_key},
     tree::{CallJob, Child, ChildOutcome, ChildStart, Event, RunRecord, ThreadChoice, cut_and_mark},
 };
 
@@ -90,7 +91,7 @@ fn not_a_child() -> Error {
 /// The parts of a start that a model may have chosen.
 fn check_choices(child: &AgentDef, start: &ChildStart) -> Result<(), String> {
     let listed = |names: Vec<&String>| names.into_iter().cloned().collect::<Vec<_>>().join(", ");
-    if start.task.text.trim().is_empty() {
+    if start.task.text.trim().is_empty() && start.task.files.is_empty() {
         return Err("The task is empty.".into());
     }
     if start.model.as_ref().is_some_and(|model| !child.model_choices.contains_key(model)) {
@@ -124,8 +125,12 @@ impl Host for CallHost {
 
     fn start(&self, start: ChildStart) -> BoxFuture<'_, Result<Child>> {
         Box::pin(async move {
-            let (start, call_id) = (self.prepare(start)?, self.call_id.clone());
+            let (mut start, call_id) = (self.prepare(start)?, self.call_id.clone());
+            self.worker.node.check_files(&self.worker.key, &mut start.task.files).await?;
             let thread = start.thread.id().filter(|id| id.check().is_ok()).cloned();
+            if start.with_conversation {
+                start.briefing = self.worker.briefing(thread.as_ref(), &call_id).await?;
+            }
             self.worker.ask(thread, move |tree, named| tree.start_child(&call_id, start, named)).await
         })
     }
@@ -182,6 +187,14 @@ impl Host for CallHost {
             // A direct send to a child's thread is a run that nobody delegated.
             try_join_all(runs.into_iter().filter(|run| run.link.is_some()).map(|run| self.recall(run))).await
         })
+    }
+
+    fn files(&self) -> BoxFuture<'_, Result<Vec<FilePart>>> {
+        Box::pin(self.worker.node.store.files_of(&self.worker.key.scope, &self.worker.run.thread_id))
+    }
+
+    fn read_file<'a>(&'a self, file: &'a FilePart) -> BoxFuture<'a, Result<Attachment>> {
+        Box::pin(self.worker.node.read_file(&self.worker.key, file))
     }
 
     fn steer(&self, run: RunId, text: String) -> BoxFuture<'_, Result<()>> {

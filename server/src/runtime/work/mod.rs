@@ -1,8 +1,10 @@
 //! The effects that run users' code and models. Each reports back to its tree's owner.
 
 mod call;
+mod conversation;
 mod host;
 mod plan;
+mod remote;
 mod report;
 mod step;
 mod verdict;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OnceCell, mpsc, oneshot};
 
-pub(super) use self::{call::call, plan::screen_input, report::report, step::step};
+pub(super) use self::{call::call, plan::screen_input, remote::Connection, report::report, step::step};
 use super::Node;
 use crate::{
     agent::{AgentDef, RunEnv},

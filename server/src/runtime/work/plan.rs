@@ -13,12 +13,19 @@ use crate::{
 };
 
 pub(super) async fn plan_calls(worker: &Worker, step: &StepId, calls: Vec<RawCall>) -> Vec<PlannedCall> {
-    let stem = step.message_id.trim_start_matches("msg_");
-    join_all(calls.into_iter().enumerate().map(|(nth, raw)| plan_call(worker, format!("call_{stem}_{nth}"), raw))).await
+    join_all(calls.into_iter().enumerate().map(|(nth, raw)| plan_call(worker, call_id(step, nth), raw))).await
+}
+
+pub(super) fn call_id(step: &StepId, nth: usize) -> String {
+    format!("call_{}_{nth}", step.message_id.trim_start_matches("msg_"))
+}
+
+pub(super) fn known_name(name: String) -> String {
+    if Registry::is_name(&name) { name } else { "unknown".to_owned() }
 }
 
 async fn plan_call(worker: &Worker, id: String, raw: RawCall) -> PlannedCall {
-    let name = if Registry::is_name(&raw.name) { raw.name.clone() } else { "unknown".to_owned() };
+    let name = known_name(raw.name.clone());
     let mut input = json!({});
     let plan = guard_app_code(&name, async {
         let parsed = parse(&raw.arguments).map(|arguments| input = arguments);

@@ -7,7 +7,7 @@ mod formats;
 #[cfg(feature = "providers")]
 mod one_provider;
 mod schemas;
-mod server;
+pub(crate) mod server;
 mod through_runtime;
 
 use serde_json::Value;

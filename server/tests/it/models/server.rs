@@ -17,21 +17,21 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 #[derive(Clone, Debug)]
-pub(super) struct Received {
-    pub(super) uri: String,
-    pub(super) headers: HeaderMap,
-    pub(super) body: Value,
-    pub(super) peer: SocketAddr,
+pub(crate) struct Received {
+    pub(crate) uri: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Value,
+    pub(crate) peer: SocketAddr,
 }
 
-pub(super) struct Server {
-    pub(super) url: String,
+pub(crate) struct Server {
+    pub(crate) url: String,
     received: watch::Receiver<Vec<Received>>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Server {
-    pub(super) async fn answering(answers: impl IntoIterator<Item = Response>) -> Self {
+    pub(crate) async fn answering(answers: impl IntoIterator<Item = Response>) -> Self {
         let answers = Arc::new(Mutex::new(VecDeque::from_iter(answers)));
         let (record, received) = watch::channel(Vec::new());
         let handler = move |ConnectInfo(peer), uri: Uri, headers: HeaderMap, body: Bytes| async move {
@@ -46,22 +46,22 @@ impl Server {
         Self { url, received, _task: AbortOnDropHandle::new(task) }
     }
 
-    pub(super) fn received(&self) -> Vec<Received> {
+    pub(crate) fn received(&self) -> Vec<Received> {
         self.received.borrow().clone()
     }
 
     /// Waits for the first request.
-    pub(super) async fn asked(&self) {
+    pub(crate) async fn asked(&self) {
         self.received.clone().wait_for(|all| !all.is_empty()).await.unwrap();
     }
 
-    pub(super) fn body(&self, n: usize) -> Value {
+    pub(crate) fn body(&self, n: usize) -> Value {
         self.received.borrow()[n].body.clone()
     }
 }
 
 /// Server-sent events, named by their `type` where they have one. A string is sent bare.
-pub(super) fn framed(events: impl IntoIterator<Item = Value>) -> String {
+pub(crate) fn framed(events: impl IntoIterator<Item = Value>) -> String {
     let frame = |event: Value| match (event.as_str(), event["type"].as_str()) {
         (Some(text), _) => format!("data: {text}\n\n"),
         (_, Some(name)) => format!("event: {name}\ndata: {event}\n\n"),
@@ -70,16 +70,16 @@ pub(super) fn framed(events: impl IntoIterator<Item = Value>) -> String {
     events.into_iter().map(frame).collect()
 }
 
-pub(super) fn streamed(body: impl Into<Body>) -> Response {
+pub(crate) fn streamed(body: impl Into<Body>) -> Response {
     ([("content-type", "text/event-stream")], body.into()).into_response()
 }
 
-pub(super) fn events(events: impl IntoIterator<Item = Value>) -> Response {
+pub(crate) fn events(events: impl IntoIterator<Item = Value>) -> Response {
     streamed(framed(events))
 }
 
 /// Sends `start`, and then `filler` again and again.
-pub(super) fn endless(start: String, filler: impl Into<Bytes>, pause: Duration) -> Response {
+pub(crate) fn endless(start: String, filler: impl Into<Bytes>, pause: Duration) -> Response {
     let filler = stream::repeat(filler.into()).then(move |filler| async move {
         tokio::time::sleep(pause).await;
         filler
@@ -87,11 +87,11 @@ pub(super) fn endless(start: String, filler: impl Into<Bytes>, pause: Duration) 
     streamed(Body::from_stream(stream::iter([start.into()]).chain(filler).map(Ok::<_, std::io::Error>)))
 }
 
-pub(super) fn refusal(status: u16, body: impl ToString) -> Response {
+pub(crate) fn refusal(status: u16, body: impl ToString) -> Response {
     (StatusCode::from_u16(status).unwrap(), body.to_string()).into_response()
 }
 
-pub(super) fn with_header(mut response: Response, name: &'static str, value: &str) -> Response {
+pub(crate) fn with_header(mut response: Response, name: &'static str, value: &str) -> Response {
     response.headers_mut().insert(name, HeaderValue::from_str(value).unwrap());
     response
 }

@@ -1,0 +1,67 @@
+//! A transcript as `useChat` holds it: all the steps that answer one message are one assistant message.
+
+use serde_json::{Value, json};
+
+use crate::protocol::{ActionKind, Message, MessageId, Part, Role, RunId, ThreadState, ToolPart, ToolState};
+
+pub(super) fn is_prompt(message: &Message) -> bool {
+    message.role == Role::User && message.trigger.is_none()
+}
+
+/// The latest user's message that a run has read.
+pub(super) fn last_prompt(state: &ThreadState, run: &RunId) -> Option<MessageId> {
+    state.messages.iter().rfind(|it| is_prompt(it) && it.run_id == *run && !it.queued).map(|it| it.id.clone())
+}
+
+/// The id of an answer. It is known before the first step, and a replay replaces the message that has it.
+pub(super) fn answer_id(run: &RunId, prompt: Option<&MessageId>) -> String {
+    prompt.map_or_else(|| run.to_string(), |prompt| format!("{run}:{prompt}"))
+}
+
+/// What an unfinished call shows as its preliminary output: its progress, or the cards of its children.
+pub(super) fn progress(step: &Message, call: &ToolPart) -> Option<Value> {
+    let children: Vec<_> = step.children.iter().filter(|child| child.tool_call_id == call.tool_call_id).collect();
+    call.data.clone().or_else(|| (!children.is_empty()).then(|| json!({ "children": children })))
+}
+
+pub(super) fn awaits_browser(state: &ThreadState, call: &ToolPart) -> bool {
+    state.pending_actions.iter().any(|it| it.kind == ActionKind::Client && it.tool_call_id == call.tool_call_id)
+}
+
+pub(super) fn messages(state: &ThreadState) -> Vec<Value> {
+    let mut messages: Vec<(Value, Vec<Value>)> = Vec::new();
+    let mut prompt: Option<&Message> = None;
+    for message in state.messages.iter().filter(|it| it.trigger.is_none()) {
+        let parts = message.parts.iter().map(|part| match part {
+            Part::Tool(call) => tool_part(state, message, call),
+            part => json!(part),
+        });
+        if message.role == Role::User {
+            let mut head = json!({ "id": message.id, "role": "user" });
+            message.metadata.iter().for_each(|metadata| head["metadata"] = metadata.clone());
+            messages.push((head, parts.collect()));
+            prompt = Some(message);
+            continue;
+        }
+        let id = answer_id(&message.run_id, prompt.filter(|it| it.run_id == message.run_id).map(|it| &it.id));
+        let parts = [json!({ "type": "step-start" })].into_iter().chain(parts);
+        match messages.last_mut() {
+            Some((head, earlier)) if head["id"] == id => earlier.extend(parts),
+            _ => messages.push((json!({ "id": id, "role": "assistant" }), parts.collect())),
+        }
+    }
+    let whole = |(mut message, parts): (Value, Vec<Value>)| {
+        message["parts"] = parts.into();
+        message
+    };
+    messages.into_iter().map(whole).collect()
+}
+
+fn tool_part(state: &ThreadState, step: &Message, call: &ToolPart) -> Value {
+    let mut part = json!(call);
+    part["providerExecuted"] = (!awaits_browser(state, call)).into();
+    if let (ToolState::InputAvailable, Some(progress)) = (&call.state, progress(step, call)) {
+        (part["state"], part["output"], part["preliminary"]) = ("output-available".into(), progress, true.into());
+    }
+    part
+}

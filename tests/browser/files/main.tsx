@@ -1,0 +1,19 @@
+// A chat on the real server that `?url=` names.
+import { createRoot } from "react-dom/client";
+import { createClient } from "subthread";
+import { Provider, ThreadProvider } from "subthread/react";
+import { Chat } from "subthread/ui";
+import "subthread/ui.css";
+
+const client = createClient({ url: new URLSearchParams(location.search).get("url") ?? "" });
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <Provider client={client}>
+    <main style={{ gridColumn: "1 / -1" }}>
+      <h1>Support</h1>
+      <ThreadProvider agent="support" threadId="main">
+        <Chat />
+      </ThreadProvider>
+    </main>
+  </Provider>,
+);
