@@ -1,20 +1,22 @@
 //! The routes under `/v1/admin`. Each takes `?scope=`, which must be one that the app granted.
 
 use axum::{
-    Json, Router,
+    Json,
     body::Body as Stream,
     extract::FromRequestParts,
-    http::{StatusCode, header, request::Parts},
-    response::IntoResponse,
-    routing::{delete, get, post},
+    http::{Method, header, request::Parts},
+    response::{IntoResponse, NoContent, Response},
 };
 use futures_util::StreamExt;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     Shared,
     extract::{Body, Path, Query},
+    openapi::{Describe, Operation},
+    table::Table,
 };
 use crate::{
     protocol::{
@@ -27,24 +29,45 @@ use crate::{
 
 type Reply<T> = Result<Json<T>>;
 
-pub(super) fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/admin", get(session))
-        .route("/v1/admin/scopes", get(scopes))
-        .route("/v1/admin/scopes/{scope}", delete(erase))
-        .route("/v1/admin/threads", get(threads))
-        .route("/v1/admin/threads/{thread}", get(thread).delete(delete_tree))
-        .route("/v1/admin/threads/{thread}/tree", get(tree))
-        .route("/v1/admin/threads/{thread}/messages", get(messages))
-        .route("/v1/admin/threads/{thread}/events", get(events))
-        .route("/v1/admin/threads/{thread}/export", get(export))
-        .route("/v1/admin/threads/{thread}/stop", post(stop))
-        .route("/v1/admin/runs", get(runs))
-        .route("/v1/admin/usage", get(usage))
-        .route("/v1/admin/actions", get(actions))
-        .route("/v1/admin/actions/{id}", post(answer))
-        .route("/v1/admin/deliveries", get(deliveries))
-        .route("/v1/admin/deliveries/{id}/retry", post(retry_delivery))
+pub(super) fn add_routes(table: Table) -> Table {
+    table
+        .get("/v1/admin", "Say what this admin may reach", session)
+        .get("/v1/admin/scopes", "List scopes", scopes)
+        .add(Method::DELETE, "/v1/admin/scopes/{scope}", "Erase a scope", erase)
+        .get("/v1/admin/threads", "List threads", threads)
+        .get("/v1/admin/threads/{thread}", "Read a thread's summary", thread)
+        .add(Method::DELETE, "/v1/admin/threads/{thread}", "Stop and delete a tree", delete_tree)
+        .get("/v1/admin/threads/{thread}/tree", "Read a tree", tree)
+        .get("/v1/admin/threads/{thread}/messages", "Read a whole transcript", messages)
+        .get("/v1/admin/threads/{thread}/events", "Read a tree's audit record", events)
+        .get("/v1/admin/threads/{thread}/export", "Export a tree, one ExportLine to a line", export)
+        .replying(200, Some("application/x-ndjson"))
+        .post("/v1/admin/threads/{thread}/stop", "Stop a tree", stop)
+        .get("/v1/admin/runs", "List runs", runs)
+        .get("/v1/admin/usage", "Sum usage", usage)
+        .get("/v1/admin/actions", "List waiting actions", actions)
+        .post("/v1/admin/actions/{id}", "Answer an action", answer)
+        .get("/v1/admin/deliveries", "List deliveries", deliveries)
+        .post("/v1/admin/deliveries/{id}/retry", "Retry a delivery", retry_delivery)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Choice {
+    /// The default is the admin's own.
+    scope: Option<Scope>,
+}
+
+impl Describe for Granted {
+    fn describe(operation: &mut Operation<'_>) {
+        Client::describe(operation);
+    }
+}
+
+impl Describe for Admin {
+    fn describe(operation: &mut Operation<'_>) {
+        Client::describe(operation);
+        Query::<Choice>::describe(operation);
+    }
 }
 
 impl FromRequestParts<Shared> for Granted {
@@ -59,10 +82,6 @@ impl FromRequestParts<Shared> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Choice {
-            scope: Option<Scope>,
-        }
         let granted = Granted::from_request_parts(parts, server).await?;
         granted.admin(Query::<Choice>::from_request_parts(parts, server).await?.0.scope)
     }
@@ -94,8 +113,8 @@ async fn thread(admin: Admin, Path(id): Path<ThreadId>) -> Reply<ThreadSummary> 
     admin.threads().get(id).await.map(Json)
 }
 
-async fn delete_tree(admin: Admin, Path(id): Path<ThreadId>) -> Result<StatusCode> {
-    admin.threads().delete(id).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_tree(admin: Admin, Path(id): Path<ThreadId>) -> Result<NoContent> {
+    admin.threads().delete(id).await.map(|()| NoContent)
 }
 
 async fn tree(admin: Admin, Path(id): Path<ThreadId>) -> Reply<AdminTree> {
@@ -110,7 +129,7 @@ async fn events(admin: Admin, Path(id): Path<ThreadId>, Query(page): Query<PageQ
     admin.threads().events(id, page).await.map(Json)
 }
 
-async fn export(admin: Admin, Path(id): Path<ThreadId>) -> Result<impl IntoResponse> {
+async fn export(admin: Admin, Path(id): Path<ThreadId>) -> Result<Response> {
     let encode = |lines: Vec<Result<ExportLine>>| {
         let mut text = Vec::new();
         for line in lines {
@@ -120,7 +139,7 @@ async fn export(admin: Admin, Path(id): Path<ThreadId>) -> Result<impl IntoRespo
         Result::<_>::Ok(text)
     };
     let chunks = admin.threads().export(id).await?.ready_chunks(64).map(encode);
-    Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Stream::from_stream(chunks)))
+    Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Stream::from_stream(chunks)).into_response())
 }
 
 async fn stop(admin: Admin, Path(id): Path<ThreadId>) -> Reply<Stopped> {

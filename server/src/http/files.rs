@@ -1,11 +1,14 @@
 //! Serves a thread's files, so that none can run as a page of this origin.
 
-use axum::{http::header, response::IntoResponse};
+use axum::{
+    http::header,
+    response::{IntoResponse, Response},
+};
 
 use super::{extract::Path, routes::Id};
 use crate::{model::media::MEDIA_TYPES, protocol::Result, runtime::ThreadClient};
 
-pub(super) async fn get(thread: ThreadClient, Path(Id { id }): Path<Id>) -> Result<impl IntoResponse> {
+pub(super) async fn get(thread: ThreadClient, Path(Id { id }): Path<Id>) -> Result<Response> {
     let file = thread.file(&id).await?;
     // Only these were checked against their bytes. HTML, SVG and scripts go out under no type that a browser acts on.
     let known = MEDIA_TYPES.into_iter().find(|known| *known == file.media_type);
@@ -18,5 +21,5 @@ pub(super) async fn get(thread: ThreadClient, Path(Id { id }): Path<Id>) -> Resu
         // The next user of this browser may be another tenant.
         (header::CACHE_CONTROL, "no-store"),
     ];
-    Ok((headers, file.bytes))
+    Ok((headers, file.bytes).into_response())
 }

@@ -7,26 +7,29 @@ mod extract;
 mod files;
 #[cfg(feature = "jwt")]
 mod jwt;
+mod openapi;
 mod origin;
 mod routes;
 mod serve;
 mod socket;
+mod table;
 
 use std::sync::Arc;
 
 use axum::{
     Json, Router,
     extract::DefaultBodyLimit,
-    http::StatusCode,
+    http::{Method, StatusCode},
     middleware,
     response::{IntoResponse, Response},
-    routing::{get, post},
 };
 use tower_http::trace::TraceLayer;
 
 pub use auth::{Auth, Credentials, Session};
 #[cfg(feature = "jwt")]
 pub use jwt::Jwt;
+pub use openapi::openapi;
+use table::Table;
 
 use crate::{
     protocol::{Error, ErrorBody, ErrorCode},
@@ -43,30 +46,43 @@ struct Server {
 
 type Shared = Arc<Server>;
 
+fn table() -> Table {
+    const THREAD: &str = "/v1/agents/{agent}/threads/{thread}";
+    const EVENTS: Option<&str> = Some("text/event-stream");
+    let on_thread = |rest: &str| format!("{THREAD}/{rest}");
+    let table = Table::default()
+        .get("/health", "Say whether the server takes work", routes::health)
+        .get("/v1/watch", "Open a WebSocket of ClientFrame and ServerFrame", socket::upgrade)
+        .replying(101, None)
+        .get("/v1/agents/{agent}/threads", "List an agent's threads", routes::list)
+        .post("/v1/agents/{agent}/commands/{name}", "Call a command", routes::command)
+        .get(THREAD, "Read a thread", routes::state)
+        .add(Method::PATCH, THREAD, "Rename a thread", routes::rename)
+        .add(Method::DELETE, THREAD, "Stop and delete a tree", routes::delete)
+        .post(&on_thread("messages"), "Send a message", routes::send)
+        .post(&on_thread("trigger"), "Wake a thread", routes::trigger)
+        .post(&on_thread("regenerate"), "Replace the last answer", routes::regenerate)
+        .post(&on_thread("stop"), "Cancel work", routes::stop)
+        .post(&on_thread("actions/{id}"), "Answer an action", routes::answer)
+        .post(&on_thread("actions/{id}/claim"), "Claim a client tool", routes::claim)
+        .get(&on_thread("runs/{id}"), "Read or await a run", routes::run)
+        .get(&on_thread("files/{id}"), "Download a file", files::get)
+        .replying(200, Some("*/*"))
+        .post("/v1/agents/{agent}/chat", "Send in the AI SDK's chat protocol", ai_sdk::chat)
+        .replying(200, EVENTS)
+        .get("/v1/agents/{agent}/chat/{thread}", "Read a chat as the AI SDK's messages", ai_sdk::messages)
+        .get("/v1/agents/{agent}/chat/{thread}/stream", "Resume a chat's stream", ai_sdk::resume)
+        .replying(200, EVENTS)
+        .replying(204, None);
+    admin::add_routes(table)
+}
+
 impl Runtime {
     /// The routes and the socket, to serve as they are or to nest in any axum app.
     pub fn router<S: Clone + Send + Sync + 'static>(&self, auth: Auth) -> Router<S> {
-        const THREAD: &str = "/v1/agents/{agent}/threads/{thread}";
-        let on_thread = |rest: &str| format!("{THREAD}/{rest}");
         let server = Arc::new(Server { runtime: self.clone(), auth });
-        Router::new()
-            .route("/health", get(routes::health))
-            .merge(admin::routes())
-            .route("/v1/watch", get(socket::upgrade))
-            .route("/v1/agents/{agent}/threads", get(routes::list))
-            .route("/v1/agents/{agent}/commands/{name}", post(routes::command))
-            .route(THREAD, get(routes::state).patch(routes::rename).delete(routes::delete))
-            .route(&on_thread("messages"), post(routes::send))
-            .route(&on_thread("trigger"), post(routes::trigger))
-            .route(&on_thread("regenerate"), post(routes::regenerate))
-            .route(&on_thread("stop"), post(routes::stop))
-            .route(&on_thread("actions/{id}"), post(routes::answer))
-            .route(&on_thread("actions/{id}/claim"), post(routes::claim))
-            .route(&on_thread("files/{id}"), get(files::get))
-            .route("/v1/agents/{agent}/chat", post(ai_sdk::chat))
-            .route("/v1/agents/{agent}/chat/{thread}", get(ai_sdk::messages))
-            .route("/v1/agents/{agent}/chat/{thread}/stream", get(ai_sdk::resume))
-            .route(&on_thread("runs/{id}"), get(routes::run))
+        table()
+            .router
             .route(
                 "/v1/{*unknown}",
                 axum::routing::any(async || Error::new(ErrorCode::NotFound, "There is no such route.")),

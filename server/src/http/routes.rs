@@ -2,13 +2,20 @@
 
 use std::time::Duration;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, NoContent, Response},
+};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     Shared,
     extract::{Body, Path, Query},
+    openapi::{Describe, Operation},
 };
 use crate::{
     protocol::{
@@ -26,16 +33,26 @@ pub(super) struct Id {
     pub(super) id: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct RunQuery {
+    /// Answer once the run has settled, or after 25 seconds.
     #[serde(default)]
     wait: bool,
 }
 
-type Acknowledgement = Result<(StatusCode, Json<Accepted>)>;
+/// A run was started or joined, and that is stored.
+pub(super) struct Acknowledged(RunHandle);
 
-fn accepted(run: RunHandle) -> (StatusCode, Json<Accepted>) {
-    (StatusCode::ACCEPTED, Json(Accepted { run_id: run.id().clone() }))
+impl IntoResponse for Acknowledged {
+    fn into_response(self) -> Response {
+        (StatusCode::ACCEPTED, Json(Accepted { run_id: self.0.id().clone() })).into_response()
+    }
+}
+
+impl Describe for Acknowledged {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.returns::<Accepted>(202);
+    }
 }
 
 pub(super) async fn health(State(server): State<Shared>) -> Result<Json<Value>> {
@@ -74,20 +91,20 @@ pub(super) async fn rename(thread: ThreadClient, Body(rename): Body<Rename>) -> 
     thread.rename(rename.title).await.map(Json)
 }
 
-pub(super) async fn delete(thread: ThreadClient) -> Result<StatusCode> {
-    thread.delete().await.map(|()| StatusCode::NO_CONTENT)
+pub(super) async fn delete(thread: ThreadClient) -> Result<NoContent> {
+    thread.delete().await.map(|()| NoContent)
 }
 
-pub(super) async fn send(thread: ThreadClient, Body(input): Body<SendInput>) -> Acknowledgement {
-    thread.send(input).await.map(accepted)
+pub(super) async fn send(thread: ThreadClient, Body(input): Body<SendInput>) -> Result<Acknowledged> {
+    thread.send(input).await.map(Acknowledged)
 }
 
-pub(super) async fn trigger(thread: ThreadClient, Body(input): Body<TriggerInput>) -> Acknowledgement {
-    thread.trigger(input).await.map(accepted)
+pub(super) async fn trigger(thread: ThreadClient, Body(input): Body<TriggerInput>) -> Result<Acknowledged> {
+    thread.trigger(input).await.map(Acknowledged)
 }
 
-pub(super) async fn regenerate(thread: ThreadClient, Body(input): Body<Regenerate>) -> Acknowledgement {
-    thread.regenerate(input).await.map(accepted)
+pub(super) async fn regenerate(thread: ThreadClient, Body(input): Body<Regenerate>) -> Result<Acknowledged> {
+    thread.regenerate(input).await.map(Acknowledged)
 }
 
 pub(super) async fn stop(thread: ThreadClient, Body(stop): Body<Stop>) -> Result<Json<Stopped>> {

@@ -1,8 +1,8 @@
 //! Carries a child's status and outcome to its parent, exactly once.
 
 use super::{
-    CardPlace, Effect, EntryBody, MessageKind, MessageRecord, Parcel, Phase, Report, ReportJob, RunRecord, TaskId, Tree, cut_and_mark,
-    text::preview_of,
+    CardPlace, Effect, EntryBody, MessageKind, MessageRecord, Parcel, Phase, Report, ReportJob, RunRecord, TaskId,
+    Tree, cut_and_mark, text::preview_of,
 };
 use crate::protocol::{
     AuditKind, DelegationStatus, DeliveryMessage, Error, RunId, RunStatus, SubagentToolData, Target, TriggerInput,
@@ -106,7 +106,8 @@ impl Tree {
         }
         let run = self.calls[call_id].record.run_id.clone();
         let thread = self.calls[call_id].thread_id.clone();
-        let is_carried = |message: &mut MessageRecord| message.child().is_some_and(|(child, _)| children.contains(child));
+        let is_carried =
+            |message: &mut MessageRecord| message.child().is_some_and(|(child, _)| children.contains(child));
         for notice in self.edit_run(&run).inbox.extract_if(.., is_carried).collect::<Vec<_>>() {
             // News of an earlier turn's child is kept, in case a regeneration replaces the result that carries it.
             if notice.child().map(|(_, position)| position) < self.threads[&thread].record.last_prompt {

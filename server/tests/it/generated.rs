@@ -13,3 +13,8 @@ pub(crate) fn assert_current(path: &str, fresh: &str) {
 fn wire_bindings_are_current() {
     assert_current("bindings/wire.ts", &subthread::codegen::wire_types().unwrap());
 }
+
+#[test]
+fn the_openapi_document_is_current() {
+    assert_current("bindings/openapi.json", &format!("{:#}\n", subthread::openapi()));
+}

@@ -25,7 +25,7 @@ use crate::{
     runtime::{Client, ThreadClient, Watch},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Options {
     /// The client knows the `reset-step` chunk, as `ai` 7 does. Older ones throw on it.

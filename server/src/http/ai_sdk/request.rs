@@ -1,5 +1,6 @@
 //! What `useChat` posts. Of its history only the new message, or the answers in one, is read.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use crate::{
     runtime::{ThreadClient, Watch},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ChatRequest {
     pub(super) id: ThreadId,
@@ -28,7 +29,7 @@ pub(crate) struct ChatRequest {
     when_busy: Option<WhenBusy>,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Trigger {
     #[default]

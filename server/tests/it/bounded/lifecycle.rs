@@ -195,7 +195,13 @@ async fn a_send_supersedes_the_action_that_holds_up_a_wait() {
 async fn regenerating_an_answer_that_collected_an_earlier_child_keeps_its_result() {
     let gate = Gate::new();
     let wait = Reply::call("subagent_wait", json!({}));
-    let model = ScriptedModel::replies([start(&["slow"]), Reply::text("Started."), wait, Reply::text("One."), Reply::text("Two.")]);
+    let model = ScriptedModel::replies([
+        start(&["slow"]),
+        Reply::text("Started."),
+        wait,
+        Reply::text("One."),
+        Reply::text("Two."),
+    ]);
     let runtime = go(app(&model, &[&gated("slow", &gate)])).await;
     idle(&runtime).await;
     let thread = runtime.thread("main");
@@ -205,6 +211,7 @@ async fn regenerating_an_answer_that_collected_an_earlier_child_keeps_its_result
     run.wait().await.unwrap();
     thread.regenerate(Default::default()).await.unwrap().wait().await.unwrap();
 
-    let mentions = model.requests().into_iter().map(|request| format!("{:?}", request.turns).matches("slow is done").count());
+    let mentions =
+        model.requests().into_iter().map(|request| format!("{:?}", request.turns).matches("slow is done").count());
     assert_eq!(mentions.collect::<Vec<_>>(), [0, 0, 0, 1, 1]);
 }
