@@ -7,6 +7,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { expect, test, vi } from "vitest";
 import { defaultModel, folderWith, subthread } from "../harness/command.js";
 import { listenRaw } from "../harness/http.js";
+import { signToken } from "../harness/jwt.js";
 import { call, script } from "../harness/script.js";
 import { watch } from "../harness/session.js";
 import { callsOf, serveScripted } from "./support.js";
@@ -105,4 +106,18 @@ test.for([
     "subthread.toml": `${toml}\n${defaultModel({ url: "http://127.0.0.1:8080" })}`,
   });
   expect(await subthread(["check"], { cwd })).toMatchObject({ code: 1, stderr: expect.stringContaining(problem) });
+});
+
+test.for([
+  ["each scope has a program of its own", "", 2],
+  ["a shared program serves every scope", "shared = true", 1],
+] as const)("%s", async ([, keys, programs]) => {
+  const toml = `${STDIO}allow = ["echo"]\n${keys}\n[auth]\njwt_secret_env = "SECRET"`;
+  const { ask, server } = await serveScripted(toml, { files, env: { SECRET: "secret" } });
+  const started = new Set<number>();
+  for (const sub of ["ada", "bob", "ada"]) {
+    expect((await ask(echo, signToken({ sub }, "secret"))).run.text).toBe("Results: Echo: hi");
+    started.add(await pidIn(server.folder));
+  }
+  expect(started.size).toBe(programs);
 });

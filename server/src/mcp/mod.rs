@@ -2,6 +2,7 @@
 
 mod connection;
 mod output;
+mod sessions;
 mod transport;
 
 use std::{sync::Arc, time::Duration};
@@ -9,14 +10,15 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value, json};
 
 pub use self::transport::Program;
-use self::{connection::Connection, transport::Transport};
-use crate::{Result, Tool, agent::DataType, define_json_tool};
+use self::{sessions::Sessions, transport::Transport};
+use crate::{Result, Tool, ToolContext, agent::DataType, define_json_tool};
 
 /// Where a server is. It is reached by [`McpServer::tools`], and again by the next call whenever it has gone.
 #[must_use]
 pub struct McpServer {
     transport: Transport,
     timeout: Duration,
+    shared: bool,
 }
 
 impl McpServer {
@@ -31,7 +33,7 @@ impl McpServer {
     }
 
     fn new(transport: Transport) -> Self {
-        Self { transport, timeout: Duration::from_secs(60) }
+        Self { transport, timeout: Duration::from_secs(60), shared: false }
     }
 
     /// Bounds each call. The default is 1 minute.
@@ -39,19 +41,24 @@ impl McpServer {
         Self { timeout, ..self }
     }
 
+    /// Lets all scopes use one session, for a server that remembers nothing between calls. By default each has its own.
+    pub fn shared(self) -> Self {
+        Self { shared: true, ..self }
+    }
+
     /// Connects, and gives each tool with the server's name for it. Mount only those that the agent needs.
     ///
     /// A server's hints are not trusted, so no tool is read-only or replay-safe until you say so.
     pub async fn tools(self) -> Result<Vec<(String, Tool)>> {
-        let connection = Arc::new(Connection::new(self.transport, self.timeout));
-        let listed = connection.list().await?;
-        Ok(listed.iter().map(|listed| (listed.name.to_string(), define(&connection, listed))).collect())
+        let (sessions, listed) = Sessions::open(self).await?;
+        let sessions = Arc::new(sessions);
+        Ok(listed.iter().map(|listed| (listed.name.to_string(), define(&sessions, listed))).collect())
     }
 }
 
-fn define(connection: &Arc<Connection>, listed: &rmcp::model::Tool) -> Tool {
-    let (connection, name) = (connection.clone(), listed.name.to_string());
-    let call = move |input: Value| connection.clone().call(name.clone(), input);
+fn define(sessions: &Arc<Sessions>, listed: &rmcp::model::Tool) -> Tool {
+    let (sessions, name) = (sessions.clone(), listed.name.to_string());
+    let call = move |input: Value, ctx: ToolContext| sessions.of(ctx.scope()).call(name.clone(), input);
     let usable = |schema: &Value| DataType::from_schema(schema.clone()).is_ok();
     let mut input = json!(listed.input_schema);
     input["type"] = "object".into();

@@ -38,6 +38,7 @@ pub struct Program {
     pub directory: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub(super) enum Transport {
     Stdio(Program),
     Http { url: Url, headers: HashMap<HeaderName, HeaderValue> },

@@ -52,6 +52,9 @@ pub(in crate::config) struct McpKeys {
     /// The tools whose calls may be sent again after a crash, or true for all.
     #[serde(default)]
     replay_safe: Selection,
+    /// Lets all scopes use one session, for a server that remembers nothing between calls.
+    #[serde(default)]
+    shared: bool,
     /// How long a call may take. The default is "1m".
     timeout: Option<Span>,
 }
@@ -114,7 +117,7 @@ impl Builder<'_> {
                 return None;
             }
         };
-        Some(server.apply(keys.timeout.map(Into::into), McpServer::timeout))
+        Some(server.apply(keys.timeout.map(Into::into), McpServer::timeout).apply_if(keys.shared, McpServer::shared))
     }
 
     fn mcp_tools(&mut self, name: &str, keys: &McpKeys, listing: Result<Vec<(String, Tool)>>) -> Option<Mount> {
