@@ -153,3 +153,18 @@ test("a stop aborts the handler's signal", async () => {
   await thread.stop();
   await expect.poll(() => signal?.aborted).toBe(true);
 });
+
+test("a reply that does not fit its schema never reaches a page as that type", async () => {
+  const backend = await listen<{ input: object }>(({ json }) => json.input);
+  const { ask } = await serveScripted(`[agents.support]\ntools = ["count"]
+[tools.count]
+kind = "http"
+url = "${backend.url}"
+description = "Counts."
+input = { type = "object" }
+output = { type = "object", properties = { total = { type = "number" } }, required = ["total"] }`);
+  expect((await ask(script([call("count", { total: 2 }), call("count", { total: "two" })]))).calls).toMatchObject([
+    { output: { total: 2 } },
+    { state: "output-error", errorText: expect.stringContaining("The tool ran") },
+  ]);
+});

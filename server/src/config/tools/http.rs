@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Mount, mount};
 use crate::{
-    JsonObject, Result, Tool, ToolContext,
+    Error, JsonObject, Result, Tool, ToolContext,
+    agent::DataType,
     config::{
         Builder, Key, backend,
         values::{Apply, Span},
@@ -23,7 +24,7 @@ pub(in crate::config) struct HttpKeys {
     description: String,
     /// A JSON Schema for its arguments.
     input: Option<JsonObject>,
-    /// A JSON Schema for its reply, which types it in TypeScript.
+    /// A JSON Schema that its reply must fit, and which types it in TypeScript.
     output: Option<JsonObject>,
     /// The environment variable with the Standard Webhooks secret that signs calls. Only a loopback URL may omit it.
     secret_env: Option<String>,
@@ -50,7 +51,8 @@ impl Builder<'_> {
             .signed_endpoint(at, ("url", &keys.url), ("secret_env", keys.secret_env.as_deref()))?
             .apply(keys.timeout.map(Into::into), Endpoint::timeout)
             .apply(keys.max_reply_bytes, Endpoint::max_reply_bytes);
-        let function = move |input: Value, ctx: ToolContext| call(endpoint.clone(), input, ctx);
+        let reply = output.clone().and_then(|schema| DataType::from_schema(schema).ok()).unwrap_or_default();
+        let function = move |input: Value, ctx: ToolContext| call(endpoint.clone(), reply.clone(), input, ctx);
         let tool = define_json_tool(&keys.description, input?, function)
             .apply(output, Tool::output_schema)
             .apply_if(keys.approval, Tool::needs_approval)
@@ -60,7 +62,7 @@ impl Builder<'_> {
     }
 }
 
-async fn call(endpoint: Endpoint, input: Value, ctx: ToolContext) -> Result<Value> {
+async fn call(endpoint: Endpoint, reply_type: DataType, input: Value, ctx: ToolContext) -> Result<Value> {
     let mut body = json!({
         "type": "tool", "tool": ctx.tool_name(), "input": input,
         "scope": ctx.scope(), "identity": ctx.identity::<Value>()?, "clientData": ctx.client_data::<Value>()?,
@@ -72,5 +74,9 @@ async fn call(endpoint: Endpoint, input: Value, ctx: ToolContext) -> Result<Valu
     }
     let reply = backend::call(&endpoint, ctx.tool_call_id(), &body).await?;
     // The tool has acted. To call a plain "OK" a failure would invite the model to act again.
-    Ok(serde_json::from_str(&reply).unwrap_or_else(|_| if reply.is_empty() { Value::Null } else { reply.into() }))
+    let output =
+        serde_json::from_str(&reply).unwrap_or_else(|_| if reply.is_empty() { Value::Null } else { reply.into() });
+    let misfit = "The tool ran, so do not repeat the call, but its reply does not fit its output schema.";
+    reply_type.check(&output).map_err(|problem| Error::public(misfit).with_detail(problem))?;
+    Ok(output)
 }
