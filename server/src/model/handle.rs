@@ -106,7 +106,7 @@ impl ModelHandle {
 
     /// Usage with its cost, if the model has a price.
     pub(crate) fn priced(&self, usage: Usage) -> Usage {
-        Usage { cost: self.price.map(|price| price.of(&usage)), ..usage }
+        Usage { cost: self.price.map(|price| price.of(&usage)), cache_write_tokens: 0, ..usage }
     }
 
     /// The model's name.
@@ -126,11 +126,15 @@ pub struct Price {
     pub cached_input: Option<f64>,
 }
 
+/// What Anthropic adds to the input price of a token that it writes to its five-minute cache.
+const CACHE_WRITE_SURCHARGE: f64 = 0.25;
+
 impl Price {
     pub(crate) fn of(&self, usage: &Usage) -> f64 {
         let cached = usage.cached_input_tokens.min(usage.input_tokens);
         let millionths = (usage.input_tokens - cached) as f64 * self.input
             + cached as f64 * self.cached_input.unwrap_or(self.input)
+            + usage.cache_write_tokens as f64 * self.input * CACHE_WRITE_SURCHARGE
             + usage.output_tokens as f64 * self.output;
         millionths / 1e6
     }

@@ -84,6 +84,9 @@ pub struct Usage {
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(as = "Option<u64>")]
     pub cached_input_tokens: u64,
+    /// The input tokens that were written to that cache. A model reports them to be priced, and they are not kept.
+    #[serde(skip)]
+    pub cache_write_tokens: u64,
     /// In the currency of the app's prices. Absent when no model used had a price.
     pub cost: Option<f64>,
 }

@@ -197,7 +197,7 @@ fn usage(counts: &Counts) -> Option<Usage> {
         input_tokens,
         output_tokens: counts.completion_tokens.unwrap_or_default().max(beyond_input),
         cached_input_tokens: cached.or(counts.prompt_cache_hit_tokens).unwrap_or_default(),
-        cost: None,
+        ..Usage::default()
     };
     (usage.tokens() > 0).then_some(usage)
 }

@@ -87,6 +87,7 @@ fn finish(response: CompletionResponse, source: Source<'_>) -> Result<Finish, Mo
         input_tokens: response.usage.input_tokens.unwrap_or_default(),
         output_tokens: response.usage.output_tokens.unwrap_or_default(),
         cached_input_tokens: response.usage.cached_input_tokens.unwrap_or_default(),
+        cache_write_tokens: response.usage.cache_creation_input_tokens.unwrap_or_default(),
         cost: None,
     };
     let calls = response.tool_calls().map(raw_call).collect();

@@ -48,6 +48,7 @@ impl Store {
                 output_tokens: count(3)?,
                 cached_input_tokens: count(4)?,
                 cost: cost(row.int(5)?),
+                ..Usage::default()
             };
             nanos += row.int(5)?;
             report.runs += count(1)?;

@@ -36,7 +36,9 @@ async fn a_reply_has_thinking_text_calls_and_usage() {
         let (heard, finish) = ask(&*format.model(&server.url), &with_search()).await.unwrap();
         assert_eq!((&*heard.reasoning, &*heard.text), ("Let me see", "Looking"), "{format:?}");
         assert_eq!(finish.calls, [raw_call("search", r#"{"n":9007199254740993}"#)], "{format:?}");
-        let usage = Usage { input_tokens: 100, output_tokens: 20, cached_input_tokens: 60, cost: None };
+        let cache_write_tokens = if matches!(format, Format::Anthropic) { 10 } else { 0 };
+        let usage =
+            Usage { input_tokens: 100, output_tokens: 20, cached_input_tokens: 60, cache_write_tokens, cost: None };
         assert_eq!((finish.usage, finish.reason), (Some(usage), FinishReason::Stop), "{format:?}");
     }
 }

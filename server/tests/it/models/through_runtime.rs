@@ -142,3 +142,12 @@ async fn a_live_model_delegates() {
     let run = main_thread(&runtime).send("What is the door code?").await.unwrap().wait().await.unwrap();
     assert!(run.text.contains("4711"), "{run:?}");
 }
+
+#[cfg(feature = "providers")]
+#[tokio::test]
+async fn a_cache_write_costs_a_quarter_more_than_other_input() {
+    let server = Server::answering([events(Format::Anthropic.reply(text("Hi")))]).await;
+    let price = subthread::model::Price { input: 1e6, output: 0.0, cached_input: Some(0.0) };
+    let runtime = open(app(Format::Anthropic.handle(&server.url).price(price))).await;
+    assert_eq!(turn(&runtime).await.run.usage.cost, Some(30.0 + 10.0 * 1.25));
+}
