@@ -9,7 +9,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{MAX_BODY_BYTES, Shared};
 use crate::{
-    protocol::{Error, ErrorCode, Result, ThreadId},
+    protocol::{
+        Error, ErrorCode, Result, ThreadId,
+        json_size::{MAX_VALUES, has_too_many_values},
+    },
     runtime::{Client, ThreadClient},
 };
 
@@ -79,6 +82,10 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
             ),
             _ => invalid(rejection.body_text()),
         })?;
+        if has_too_many_values(&bytes) {
+            let message = format!("The body is over the limit of {MAX_VALUES} JSON values.");
+            return Err(Error::new(ErrorCode::PayloadTooLarge, message));
+        }
         parse(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
     }
 }

@@ -7,6 +7,7 @@ mod delivery;
 mod error;
 mod file;
 mod id;
+pub(crate) mod json_size;
 mod message;
 mod reducer;
 mod request;

@@ -77,6 +77,7 @@ impl Tree {
             true => Arc::new(Caller {
                 identity: start.identity.clone().unwrap_or_else(|| identity.clone()),
                 client_data: start.client_data.unwrap_or_else(|| parent.caller.client_data.clone()),
+                user: parent.caller.user.clone(),
                 origin: parent.caller.origin.clone(),
             }),
         };

@@ -98,6 +98,8 @@ pub(crate) struct Caller {
     pub(crate) identity: Value,
     #[serde(skip_serializing_if = "Value::is_null")]
     pub(crate) client_data: Value,
+    /// The name of whoever asked.
+    pub(crate) user: Option<String>,
     /// The chat that the user wrote from.
     pub(crate) origin: Option<Target>,
 }

@@ -8,10 +8,11 @@ use super::{
 };
 use crate::protocol::{
     AuditKind, Error, ErrorCode, Message, MessageId, Part, Result, RunId, RunStatus, SendInput, ThreadId,
-    ThreadSummary, TriggerInfo, TriggerInput, Usage, WhenBusy,
+    ThreadSummary, TriggerInfo, TriggerInput, Usage, WhenBusy, json_size::footprint,
 };
 
 const MAX_QUEUED: usize = 100;
+const MAX_QUEUED_BYTES: usize = 16 << 20;
 
 impl Tree {
     /// Applies a client's request. A refused one changes nothing.
@@ -83,10 +84,18 @@ impl Tree {
     }
 
     pub(super) fn check_room(&self, thread: &ThreadId) -> Result<()> {
-        if self.queued(thread).filter(|it| it.child().is_none()).count() < MAX_QUEUED {
+        let sent = || self.queued(thread).filter(|it| it.child().is_none()).map(|it| &it.message);
+        let client_data = self.threads[thread].queue.iter().map(|run| &self.runs[run].record.caller.client_data);
+        let attached = sent().flat_map(|it| it.metadata.iter().chain(it.trigger.iter().flat_map(|it| &it.data)));
+        let texts = sent().flat_map(|it| &it.parts).filter_map(Part::as_text).map(str::len);
+        let full = if sent().count() >= MAX_QUEUED {
+            format!("The thread already has {MAX_QUEUED} queued messages.")
+        } else if client_data.chain(attached).map(footprint).chain(texts).sum::<usize>() >= MAX_QUEUED_BYTES {
+            format!("The thread already has {} MiB of queued messages.", MAX_QUEUED_BYTES >> 20)
+        } else {
             return Ok(());
-        }
-        Err(Error::new(ErrorCode::LimitReached, format!("The thread already has {MAX_QUEUED} queued messages.")))
+        };
+        Err(Error::new(ErrorCode::LimitReached, full))
     }
 
     /// A direct request to a child stays under what its ancestors allowed.
@@ -116,10 +125,16 @@ impl Tree {
         self.open_span();
 
         let identity = start.caller.identity.clone();
-        let run = match (active, input.when_busy) {
-            (Some(active), Some(WhenBusy::Steer)) => active,
-            (Some(active), None) if self.runs[&active].record.status == RunStatus::Waiting => {
-                self.supersede(&active);
+        let when_busy = match (&active, input.when_busy) {
+            (Some(active), None) if self.runs[active].record.status == RunStatus::Waiting => {
+                self.supersede(active);
+                Some(WhenBusy::Steer)
+            }
+            (_, chosen) => chosen,
+        };
+        let run = match (active, when_busy) {
+            // In another user's run, the message would be obeyed with their authority.
+            (Some(active), Some(WhenBusy::Steer)) if self.runs[&active].record.caller.user == start.caller.user => {
                 active
             }
             (Some(active), Some(WhenBusy::Interrupt)) => {

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use subthread::{
-    AdminThreadQuery, App, ErrorCode, ListQuery, Operation, Regenerate, Stop, define_agent, define_subagent_tool,
+    AdminThreadQuery, Answer, App, ErrorCode, ListQuery, Operation, Regenerate, Stop, ToolContext, define_agent,
+    define_subagent_tool, define_tool,
     protocol::{Page, ThreadSummary},
     specialist,
-    testing::{Reply, ScriptedModel},
+    testing::{Reply, ScriptedModel, next_action},
 };
 
 use crate::support::*;
@@ -48,10 +49,11 @@ async fn a_child_is_reached_only_through_its_own_agent() {
         wrong.trigger("Hi").await.err(),
         wrong.regenerate(Regenerate::default()).await.err(),
         wrong.stop(Stop::default()).await.err(),
+        wrong.answer("any", Answer::approve()).await.err(),
         wrong.rename("Mine").await.err(),
         wrong.delete().await.err(),
     ];
-    assert_eq!(refusals.map(|error| error.map(|error| error.code)), [Some(ErrorCode::ThreadAgentMismatch); 10]);
+    assert_eq!(refusals.map(|error| error.map(|error| error.code)), [Some(ErrorCode::ThreadAgentMismatch); 11]);
 
     let researcher = client.agent("researcher");
     let direct = researcher.thread(&card.thread_id).send("More").await.unwrap().wait().await.unwrap();
@@ -114,4 +116,24 @@ async fn lists_and_transcripts_page_without_gaps() {
     let mut all = [ids(first), ids(client.agent("support").threads(rest).await.unwrap())].concat();
     all.sort();
     assert_eq!(all, ["a", "b", "long"]);
+}
+
+#[tokio::test]
+async fn a_colleagues_message_never_runs_under_the_identity_of_the_run_that_it_supersedes() {
+    let model = ScriptedModel::new(|request| match (request.last_results(), request.last_user_text()) {
+        ([call], _) => Reply::text(&call.result.content),
+        (_, tool) => Reply::call(tool, serde_json::json!({})),
+    });
+    let whoami = define_tool("Names the user.", async |(): (), ctx: ToolContext| Ok(ctx.identity::<User>()?.1));
+    let support = define_agent("support").model(model).tool("ask", whoami.clone().needs_approval()).tool("who", whoami);
+    let app = App::new().agent(support).scope_key(|user: User| user.0).user_key(|user: User| user.1);
+    let runtime = open(app).await;
+
+    for (sender, joins) in [("ada", true), ("bob", false)] {
+        let thread = |name| runtime.client(user("acme", name)).unwrap().thread(sender);
+        let first = thread("ada").send("ask").await.unwrap();
+        next_action(&thread("ada")).await;
+        let second = thread(sender).send("who").await.unwrap();
+        assert_eq!((second.id() == first.id(), &*second.wait().await.unwrap().text), (joins, sender));
+    }
 }

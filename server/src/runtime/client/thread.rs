@@ -206,6 +206,7 @@ impl ThreadClient {
             caller: Arc::new(Caller {
                 identity: (*self.agent.client.identity).clone(),
                 client_data,
+                user: Some(self.agent.client.user.to_string()),
                 origin: self.agent.client.origin.clone(),
             }),
             limits: self.node().registry.app.limits.narrowed(&agent.limits),

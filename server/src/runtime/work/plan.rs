@@ -7,7 +7,7 @@ use super::Worker;
 use crate::{
     agent::{AgentDef, CallFacts, Registry, ToolDecision, ToolDef, ToolKind, ToolUse},
     model::RawCall,
-    protocol::{Error, ErrorCode, Result},
+    protocol::{Error, ErrorCode, Result, json_size},
     runtime::guard::guard_app_code,
     tree::{PermissionMode, Plan, PlannedCall, StepId},
 };
@@ -53,6 +53,9 @@ async fn plan_call(worker: &Worker, id: String, raw: RawCall) -> PlannedCall {
 
 fn parse(arguments: &str) -> Result<Value> {
     let invalid = |problem: String| Error::new(ErrorCode::InvalidToolCall, format!("{problem} The call did not run."));
+    if json_size::has_too_many_values(arguments.as_bytes()) {
+        return Err(invalid(format!("The arguments are over the limit of {} values.", json_size::MAX_VALUES)));
+    }
     match serde_json::from_str(arguments) {
         _ if arguments.trim().is_empty() => Ok(json!({})),
         Ok(Value::Null) => Ok(json!({})),
