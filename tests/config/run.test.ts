@@ -116,6 +116,12 @@ test("init writes a config that runs, and never replaces one", async () => {
   expect(await readFile(join(cwd, "subthread.toml"), "utf8")).toContain(model.url);
 });
 
+test("init keeps the database and the keys out of git", async () => {
+  const cwd = await folderWith({ ".gitignore": ".env\r\nnode_modules" });
+  await subthread(["init"], { cwd });
+  expect(await readFile(join(cwd, ".gitignore"), "utf8")).toBe(".env\r\nnode_modules\nsubthread.db*\n");
+});
+
 test("init picks the provider whose key is set, or says which key to set", async () => {
   const [cwd, env] = [await folderWith(), { ANTHROPIC_API_KEY: "k" }];
   await subthread(["init"], { cwd, env });

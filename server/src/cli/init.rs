@@ -1,6 +1,6 @@
 //! `subthread init`.
 
-use std::{fs, io::Write};
+use std::{fs, io::Write, path::Path};
 
 use clap::{Args, ValueEnum};
 
@@ -36,6 +36,7 @@ impl Init {
         })?;
         file.write_all(include_str!("init.toml").replace("{model}", &self.model_table()).as_bytes())?;
         fs::write(path.with_file_name("subthread.schema.json"), format!("{:#}\n", json_schema()))?;
+        keep_out_of_git(&path.with_file_name(".gitignore"))?;
 
         terminal::print(format_args!("Wrote {}, and subthread.schema.json for your editor.", path.display()))?;
         if let Err(problems) = Config::load(path)?.service().await {
@@ -68,4 +69,15 @@ impl Init {
         };
         format!("[models.default]\n{}{}{access}", line("provider", &name), line("model", model))
     }
+}
+
+/// The database holds transcripts, and `.env` holds keys.
+fn keep_out_of_git(ignore_file: &Path) -> std::io::Result<()> {
+    let mut file = fs::File::options().append(true).create(true).open(ignore_file)?;
+    let listed = String::from_utf8_lossy(&fs::read(ignore_file)?).into_owned();
+    if !listed.is_empty() && !listed.ends_with('\n') {
+        writeln!(file)?;
+    }
+    let mut missing = ["subthread.db*", ".env"].into_iter().filter(|pattern| !listed.lines().any(|it| it == *pattern));
+    missing.try_for_each(|pattern| writeln!(file, "{pattern}"))
 }

@@ -23,6 +23,8 @@ pub(super) type Script = (i64, &'static str, &'static str);
 
 pub(super) const MIGRATIONS: [Script; 1] = [(1, "trees", include_str!("migrations/0001_trees.sql"))];
 
+pub(super) const TOO_NEW: &str = "a newer version of Subthread wrote it";
+
 /// `translate` must put the database's own words for a primary key that counts up in place of `{serial}`.
 pub(super) fn migrator(scripts: impl IntoIterator<Item = Script>, translate: impl Fn(&str) -> String) -> Migrator {
     let migrations = scripts.into_iter().map(|(version, name, text)| {
@@ -76,7 +78,17 @@ impl Database {
             // It refuses the URL, and says why.
             _ => return Self::open(url).await,
         };
-        match database.fetch(Sql::new("SELECT seq FROM audit LIMIT 1")).await {
+        let (applied, known) = match database {
+            Self::Sqlite(_) => ("SELECT version FROM _sqlx_migrations", MIGRATIONS.len()),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => {
+                ("SELECT version FROM subthread_migrations", super::postgres::schema::scripts().count())
+            }
+        };
+        match database.fetch(Sql::new(applied)).await {
+            Ok(applied) if applied.len() > known => {
+                Err(Error::invalid(format!("Cannot read the database: {TOO_NEW}.")))
+            }
             Ok(_) => Ok(database),
             Err(Error { detail, .. }) => {
                 Err(Error { detail, ..Error::invalid("The database has no audit record to read.") })

@@ -12,7 +12,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use super::database::{MIGRATIONS, migrator};
+use super::database::{MIGRATIONS, TOO_NEW, migrator};
 use crate::protocol::{Error, ErrorCode, Result};
 
 const READERS: u32 = 4;
@@ -49,7 +49,7 @@ impl Sqlite {
         let writer = pool(1).connect_with(options.clone()).await.map_err(|error| cannot_open(&error))?;
         let migrator = migrator(MIGRATIONS, |text| text.replace("{serial}", "INTEGER PRIMARY KEY"));
         migrator.run(&writer).await.map_err(|error| match error {
-            MigrateError::VersionMissing(_) => cannot_open(&"a newer version of Subthread wrote it"),
+            MigrateError::VersionMissing(_) => cannot_open(&TOO_NEW),
             error => cannot_open(&error),
         })?;
         sqlx::raw_sql(STATISTICS).execute(&writer).await.map_err(|error| cannot_open(&error))?;
@@ -83,8 +83,9 @@ fn cannot_open(url: &str, cause: &dyn std::fmt::Display) -> Error {
 /// Two owners of one tree would each run its work.
 fn lock(database: &Path) -> std::io::Result<File> {
     database.parent().map(std::fs::create_dir_all).transpose()?;
+    create_private(database)?;
     // Through any link, so that two names for one file share a lock.
-    let database = database.canonicalize().unwrap_or_else(|_| database.to_owned());
+    let database = database.canonicalize()?;
     let file = File::create(database.with_added_extension("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
@@ -93,4 +94,16 @@ fn lock(database: &Path) -> std::io::Result<File> {
             "another Subthread process is using it. Stop that one first, or use Postgres to run several",
         )),
     }
+}
+
+/// SQLite would let every account on the machine read it. Its log files take the same permissions.
+fn create_private(database: &Path) -> std::io::Result<()> {
+    // Closing a file that this process already has open would release SQLite's locks on it.
+    if database.exists() {
+        return Ok(());
+    }
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true).open(database).map(drop)
 }

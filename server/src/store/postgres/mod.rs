@@ -6,7 +6,7 @@ mod member;
 mod notify;
 mod options;
 mod requests;
-mod schema;
+pub(super) mod schema;
 mod watches;
 mod writer;
 

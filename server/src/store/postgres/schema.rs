@@ -2,11 +2,12 @@
 
 use sqlx::{AssertSqlSafe, Executor, PgPool, migrate::MigrateError};
 
-use crate::store::database::{MIGRATIONS, Script, migrator};
+use crate::store::database::{MIGRATIONS, Script, TOO_NEW, migrator};
 
 const CLUSTER: [Script; 1] = [(1001, "cluster", include_str!("../migrations/1001_cluster.sql"))];
+const APPLIED: &str = "subthread_migrations";
 
-fn scripts() -> impl Iterator<Item = Script> {
+pub(in crate::store) fn scripts() -> impl Iterator<Item = Script> {
     MIGRATIONS.into_iter().chain(CLUSTER)
 }
 
@@ -19,7 +20,7 @@ pub(super) struct Schema {
 impl Schema {
     pub(super) fn new(name: &str) -> Self {
         let texts = scripts().map(|(.., text)| text);
-        Self { name: format!("\"{name}\""), tables: texts.flat_map(tables_in).collect() }
+        Self { name: format!("\"{name}\""), tables: texts.flat_map(tables_in).chain([APPLIED]).collect() }
     }
 
     pub(super) fn has(&self, table: &str) -> bool {
@@ -60,9 +61,9 @@ impl Schema {
         let mut migrator = migrator(scripts(), |text| {
             text.replace("{serial}", "BIGSERIAL PRIMARY KEY").replace(" TEXT", " TEXT COLLATE \"C\"")
         });
-        migrator.set_locking(false).dangerous_set_table_name("subthread_migrations");
+        migrator.set_locking(false).dangerous_set_table_name(APPLIED);
         match migrator.run_direct(None, &mut *transaction, false).await {
-            Err(MigrateError::VersionMissing(_)) => Err("a newer version of Subthread wrote it".into()),
+            Err(MigrateError::VersionMissing(_)) => Err(TOO_NEW.into()),
             Err(error) => Err(error.into()),
             Ok(()) => Ok(transaction.commit().await?),
         }
