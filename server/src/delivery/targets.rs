@@ -88,6 +88,7 @@ fn is_pattern(target: &Target) -> bool {
 }
 
 fn covers(allowed: &Target, target: &Target) -> bool {
-    let is_same_place = allowed.chat == target.chat && (allowed.thread.is_none() || allowed.thread == target.thread);
-    allowed.channel == target.channel && (is_same_place || (is_pattern(allowed) && target.chat.is_some()))
+    allowed.channel == target.channel
+        && (allowed.chat == target.chat || (is_pattern(allowed) && target.chat.is_some()))
+        && (allowed.thread.is_none() || allowed.thread == target.thread)
 }

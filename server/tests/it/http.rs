@@ -1,5 +1,7 @@
 //! The routes and the socket, over a real connection.
 
+mod fuzz;
+
 use std::time::{Duration, SystemTime};
 
 use futures_util::{SinkExt, StreamExt};

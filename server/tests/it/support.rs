@@ -1,5 +1,9 @@
 //! What many tests share.
 
+use proptest::{
+    strategy::{Strategy, ValueTree},
+    test_runner::TestRunner,
+};
 use serde_json::json;
 pub(crate) use subthread::testing::{calls, cards, idle_after, texts, until};
 use subthread::{
@@ -42,4 +46,10 @@ pub(crate) fn delegate_to(agent: &str, task: &str) -> Reply {
 /// A call of the tool `subagent`, in the background.
 pub(crate) fn background(agent: &str, task: &str) -> Reply {
     Reply::call("subagent", json!({ "agent": agent, "task": task, "runInBackground": true }))
+}
+
+/// The same random values on every run.
+pub(crate) fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
 }

@@ -1,5 +1,7 @@
 //! The outbox, and which targets a model may name.
 
+mod fuzz;
+
 use std::{sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
@@ -177,6 +179,10 @@ async fn a_pause_that_the_service_asks_for_holds_back_its_whole_chat() {
 /// Where a token delivers for a user who writes from `chat:home:7`, or else what the model is told.
 async fn targets_of(token: &str, user: &str) -> Result<Vec<String>, String> {
     let deliver = Deliver::to(["ops", "wide:*"]).per_scope(async |scope| Ok(vec![format!("chat:{scope}")]));
+    targets_under(deliver, token, user).await
+}
+
+async fn targets_under(deliver: Deliver, token: &str, user: &str) -> Result<Vec<String>, String> {
     let app = App::new().agent(delivering(&echo("echo"), "Go", token, deliver)).scope_key(|user: String| user);
     let app = ["ops", "wide", "chat"].into_iter().fold(app, |app, name| app.channel(name, Recorder::default()));
     let runtime = TestRuntime::open(app).await.unwrap();

@@ -215,3 +215,28 @@ async fn regenerating_an_answer_that_collected_an_earlier_child_keeps_its_result
         model.requests().into_iter().map(|request| format!("{:?}", request.turns).matches("slow is done").count());
     assert_eq!(mentions.collect::<Vec<_>>(), [0, 0, 0, 1, 1]);
 }
+
+#[tokio::test]
+async fn a_wait_of_no_time_gives_the_result_only_if_it_is_ready() {
+    let (child, parent) = (Gate::new(), Gate::new());
+    let held = parent.clone();
+    let model = by_step(move |step, runs| {
+        let poll = |reply: Reply| reply.and_call("subagent_wait", json!({ "runId": runs[0], "timeoutSeconds": 0 }));
+        match step {
+            0 => background("slow", "Dig"),
+            1 => poll(Reply::empty()),
+            2 => poll(Reply::empty().and_wait(&held)),
+            _ => Reply::text("Done."),
+        }
+    });
+    let tool = roster(&[&gated("slow", &child)]).allow_background().lifecycle_tools();
+    let runtime = go(App::new().agent(lead(&model, tool))).await;
+    parent.reached().await;
+    child.open();
+    until(&runtime.thread("main"), |state| cards(state)[0].result_preview.is_some()).await;
+    parent.open();
+
+    let state = idle(&runtime).await;
+    assert_eq!(output(calls(&state)[1])["pending"][0]["status"], "running");
+    assert_eq!(output(calls(&state)[2])["results"][0]["text"], "slow is done");
+}
