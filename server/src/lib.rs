@@ -47,46 +47,46 @@ pub use workflow::*;
 /// The manual's pages, so that their Rust is compiled.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../docs/agents.md")]
+    #[doc = include_str!("../docs/agents.md")]
     mod agents {}
-    #[doc = include_str!("../../docs/delivery.md")]
+    #[doc = include_str!("../docs/delivery.md")]
     mod delivery {}
-    #[doc = include_str!("../../docs/limits.md")]
+    #[doc = include_str!("../docs/limits.md")]
     mod limits {}
-    #[doc = include_str!("../../docs/results.md")]
+    #[doc = include_str!("../docs/results.md")]
     mod results {}
     #[cfg(feature = "workflow")]
-    #[doc = include_str!("../../docs/workflows.md")]
+    #[doc = include_str!("../docs/workflows.md")]
     mod workflows {}
-    #[doc = include_str!("../../docs/models.md")]
+    #[doc = include_str!("../docs/models.md")]
     mod models {}
     #[cfg(feature = "jwt")]
-    #[doc = include_str!("../../docs/auth.md")]
+    #[doc = include_str!("../docs/auth.md")]
     mod auth {}
     #[cfg(feature = "config")]
-    #[doc = include_str!("../../docs/config.md")]
+    #[doc = include_str!("../docs/config.md")]
     mod config {}
     #[cfg(feature = "mcp")]
-    #[doc = include_str!("../../docs/mcp.md")]
+    #[doc = include_str!("../docs/mcp.md")]
     mod mcp {}
-    #[doc = include_str!("../../docs/control.md")]
+    #[doc = include_str!("../docs/control.md")]
     mod control {}
-    #[doc = include_str!("../../docs/testing.md")]
+    #[doc = include_str!("../docs/testing.md")]
     mod testing {}
-    #[doc = include_str!("../../docs/admin.md")]
+    #[doc = include_str!("../docs/admin.md")]
     mod admin {}
     #[cfg(feature = "postgres")]
-    #[doc = include_str!("../../docs/deployment.md")]
+    #[doc = include_str!("../docs/deployment.md")]
     mod deployment {}
     #[cfg(all(feature = "otel", feature = "prometheus"))]
-    #[doc = include_str!("../../docs/observability.md")]
+    #[doc = include_str!("../docs/observability.md")]
     mod observability {}
-    #[doc = include_str!("../../docs/subagents.md")]
+    #[doc = include_str!("../docs/subagents.md")]
     mod subagents {}
-    #[doc = include_str!("../../docs/files.md")]
+    #[doc = include_str!("../docs/files.md")]
     mod files {}
-    #[doc = include_str!("../../docs/long-threads.md")]
+    #[doc = include_str!("../docs/long-threads.md")]
     mod long_threads {}
-    #[doc = include_str!("../../docs/remote-agents.md")]
+    #[doc = include_str!("../docs/remote-agents.md")]
     mod remote_agents {}
 }

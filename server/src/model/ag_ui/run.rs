@@ -184,7 +184,7 @@ fn total(usages: Vec<TokenUsage>) -> Usage {
             input_tokens: usage.input_tokens.unwrap_or(0),
             output_tokens: usage.output_tokens.unwrap_or(0),
             cached_input_tokens: usage.cached_input_tokens.unwrap_or(0),
-            cost: None,
+            ..Usage::default()
         };
     }
     total
