@@ -5,7 +5,7 @@ import { listen } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { scriptedOpenAi } from "../harness/openai.js";
 import { call, delegate, fail, say, script, wait } from "../harness/script.js";
-import { roster, serveScripted } from "./support.js";
+import { callsOf, roster, serveScripted } from "./support.js";
 
 const TEAM = '[agents.support]\ntools = ["subagent"]\n[agents.researcher]\n';
 const workflow = (keys = "") => roster(keys).replace('kind = "subagent"', 'kind = "workflow"');
@@ -61,6 +61,25 @@ test("fail_closed fails a run that ignores a failed child", async () => {
   const { ask } = await serveScripted(TEAM + roster("fail_closed = true"));
   const { run } = await ask(script(delegate("researcher", script(fail("No")))));
   expect(run).toMatchObject({ status: "failed", error: { code: "unresolved_delegation" } });
+});
+
+test.for([
+  ["a delegation", roster(), (agent: string) => delegate(agent, "Go"), "completed"],
+  ["a workflow", workflow(), (agent: string) => call("subagent", { code: `return ${agent}("Go")` }), "waiting"],
+] as const)("%s waits for a person to approve the one child that needs it", async ([, tool, start, other]) => {
+  const helper = '[agents.helper]\n[tools.subagent.agents.helper]\ndescription = "Helps."';
+  const { server } = await serveScripted(`${TEAM}${tool}approval = true\n${helper}`);
+  const support = server.client().agent("support");
+  const free = await support.thread().send(script(start("helper")));
+  await expect.poll(async () => (await free.state()).status).toBe(other);
+
+  const thread = support.thread();
+  const run = await thread.send(script(start("researcher")));
+  await expect.poll(async () => (await run.state()).status).toBe("waiting");
+  expect(callsOf(await thread.refresh())).toMatchObject([{ state: "approval-requested" }]);
+  for (const action of (await thread.refresh()).pendingActions) await thread.approve(action);
+  await run.wait();
+  expect(callsOf(await thread.refresh())).toMatchObject([{ state: "output-available" }]);
 });
 
 test("a workflow's children reach the client as cards", async () => {

@@ -17,6 +17,7 @@ pub(crate) struct Bounds {
     pub(crate) limits: Option<Limits>,
     pub(crate) mode: Option<PermissionMode>,
     pub(crate) directory: Option<PathBuf>,
+    pub(crate) approval: bool,
 }
 
 impl Bounds {
@@ -84,6 +85,12 @@ impl<C: Send + Sync + 'static> Roster<C> {
         self.problems.iter().cloned().chain(empty).fold(tool, Tool::problem)
     }
 
+    /// The keys of the children that start only once a person approves.
+    pub(crate) fn keys_that_ask(&self) -> Vec<String> {
+        let asking = self.entries.iter().filter(|(_, entry)| self.bounds.approval || entry.bounds.approval);
+        asking.map(|(key, _)| key.clone()).collect()
+    }
+
     pub(crate) fn entry(&self, key: &str) -> Result<&Entry<C>> {
         self.entries.get(key).ok_or_else(|| {
             let keys = self.entries.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
@@ -126,6 +133,12 @@ fn describe_call<C: Send + Sync + 'static>(input: &Input, ctx: &ToolContext<C>) 
 /// Gives a builder the methods that set the [`Bounds`] in one of its fields.
 macro_rules! bounds_methods {
     ($field:ident) => {
+        /// Has a person approve before a child starts. In a workflow, that is asked once for each script.
+        pub fn needs_approval(mut self) -> Self {
+            self.$field.bounds.approval = true;
+            self
+        }
+
         /// Narrows the limits of each child that it starts, and of their descendants.
         pub fn limits(mut self, limits: $crate::Limits) -> Self {
             self.$field.bounds.limits = Some(limits);

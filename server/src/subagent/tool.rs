@@ -103,14 +103,16 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
         self.build().map_context(map)
     }
 
-    /// The finished tool. Clone it to share it between agents, or add to it, such as with [`Tool::needs_approval`].
+    /// The finished tool. Clone it to share it between agents, or add to it as to any [`Tool`].
     pub fn build(self) -> Tool<impl DeserializeOwned + 'static, C> {
         let this = Arc::new(self);
         let (caller, settler, options) = (this.clone(), this.clone(), &this.options);
+        let asking = this.roster.keys_that_ask();
         let tool =
             define_tool(this.describe(), move |input: Input, ctx: ToolContext<C>| caller.clone().call(input, ctx))
                 .id(&options.id)
                 .advertise_input(this.input_schema())
+                .needs_approval_if(move |input| asking.contains(&input.agent))
                 .on_child_settled(move |settled| settler.clone().wake_parent(settled))
                 .on_child_settled(|settled| ready(deliveries(&settled)));
         let mut tool = this.roster.declare(tool, ToolKind::Subagent);

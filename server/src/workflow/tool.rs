@@ -73,13 +73,15 @@ impl<C: Send + Sync + 'static> WorkflowTool<C> {
         self.build().map_context(map)
     }
 
-    /// The finished tool. Clone it to share it between agents, or add to it, such as with [`Tool::needs_approval`].
+    /// The finished tool. Clone it to share it between agents, or add to it as to any [`Tool`].
     pub fn build(self) -> Tool<impl DeserializeOwned + 'static, C> {
         let this = Arc::new(self);
         let (caller, roster) = (this.clone(), &this.roster);
         let description = format!("{}\n\n{}", this.description, signatures::describe(roster));
         let call = move |input: WorkflowInput, ctx: ToolContext<C>| caller.clone().call(input, ctx);
         let tool = roster.declare(define_tool(description, call).id(&this.id), ToolKind::Workflow);
+        // Which children a script will call is not known until it runs.
+        let tool = if roster.keys_that_ask().is_empty() { tool } else { tool.needs_approval() };
         signatures::problems(roster).into_iter().fold(tool, Tool::problem)
     }
 

@@ -32,6 +32,9 @@ pub(in crate::config) struct EntryKeys {
     pub(super) background: Option<bool>,
     /// Whether a stop of the parent cancels it in the background. The default is the tool's.
     pub(super) cancel_with_parent: Option<bool>,
+    /// Makes each delegation to this child wait for a person.
+    #[serde(default)]
+    approval: bool,
     /// Narrows the limits of this child and its descendants.
     #[serde(default)]
     limits: LimitKeys,
@@ -112,6 +115,7 @@ impl Builder<'_> {
             self.model(&at.join("allow_models").join(index), name);
         }
         let child = child
+            .apply_if(keys.approval, Specialist::needs_approval)
             .limits(keys.limits.build())
             .apply(keys.permission_mode, Specialist::permission_mode)
             .apply(keys.working_directory.as_ref().map(|it| self.document.resolve(it)), Specialist::working_directory)
