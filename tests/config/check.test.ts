@@ -99,6 +99,27 @@ test.for<[string, string, string]>([
     '[agents.a]\noutput = { type = "objekt" }',
     "2: agents.a.output: Mend this: it is not a usable JSON Schema",
   ],
+  [
+    "fields in place of a schema",
+    '[agents.a]\noutput = { risk = "string" }',
+    "2: agents.a.output: As a JSON Schema, this accepts any value.",
+  ],
+  [
+    "a misspelt required field",
+    '[agents.a.output]\ntype = "array"\n[agents.a.output.items]\nrequired = ["lnie"]\nproperties.line = {}',
+    '4: agents.a.output.items.required: "lnie" is not one of the `properties`. Did you mean `line`?',
+  ],
+  ["an agent as a tool", '[agents.a]\ntools = ["b"]\n[agents.b]', '2: agents.a.tools.0: "b" is an agent, not a tool.'],
+  [
+    "a roster that no agent lists",
+    `[agents.a]\n[agents.researcher]${roster()}`,
+    "3: tools.subagent: No agent can call this.",
+  ],
+  [
+    "a top-level key under a table",
+    "[agents.a]\nallowed_origins = []",
+    "2: agents.a.allowed_origins: This is a top-level key. Move it above the first table.",
+  ],
   ["a missing instructions file", '[agents.a]\ninstructions_file = "a.md"', "2: agents.a.instructions_file: "],
   ["hooks with no URL", '[agents.a]\nhooks = ["before_tool_call"]', "2: agents.a.hooks: Nothing answers these hooks."],
   ["a wildcard origin", 'allowed_origins = ["*"]\n[agents.a]', "1: allowed_origins.0: This is not an origin."],

@@ -137,6 +137,11 @@ impl<'a> Builder<'a> {
                 self.report(&at, format!("{tool:?} is listed twice. Remove one."));
                 return agent;
             }
+            if !self.file.tools.contains_key(tool) && self.file.agents.contains_key(tool) {
+                let mend = "List a tool with `kind = \"subagent\"`, and give it the table";
+                self.report(&at, format!("{tool:?} is an agent, not a tool. {mend} [tools.NAME.agents.{tool}]."));
+                return agent;
+            }
             let mount = self.find(&at, "tools", &self.file.tools, tool).and_then(|(tool, _)| self.tool(tool));
             agent.apply(mount, |agent, mount| mount(agent))
         })

@@ -10,6 +10,7 @@ use super::{
     document::{Document, Key, read_text},
     hooks::Hooks,
     problem::suggest,
+    slips::slips,
     tools::Mount,
 };
 use crate::{
@@ -67,6 +68,9 @@ impl<'a> Builder<'a> {
         let app = self.add_channels(app);
         // A tool that no agent lists is checked too.
         file.tools.keys().for_each(|name| drop(self.tool(name)));
+        if !self.has_problems() {
+            self.report_unlisted_rosters();
+        }
         self.traced(app)
     }
 
@@ -149,6 +153,7 @@ impl<'a> Builder<'a> {
         DataType::from_schema(schema.clone())
             .inspect_err(|problem| self.report(at, format!("Mend this: {problem}.")))
             .ok()?;
+        slips(&schema, at).into_iter().for_each(|(at, message)| self.report(&at, message));
         Some(schema)
     }
 }

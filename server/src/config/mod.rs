@@ -18,6 +18,7 @@ mod problem;
 mod remote;
 mod schema;
 mod shape;
+mod slips;
 mod tools;
 mod traces;
 mod values;

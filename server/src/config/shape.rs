@@ -12,12 +12,14 @@ use crate::JsonObject;
 
 /// Every unknown key, missing key and value of the wrong kind.
 pub(super) fn problems(schema: &Value, document: &Document) -> Vec<Problem> {
-    let mut walk = Walk { document, problems: Vec::new() };
+    let mut walk = Walk { top: &schema["properties"], document, problems: Vec::new() };
     walk.value(schema, document.value(), &Key::default());
     walk.problems
 }
 
 struct Walk<'a> {
+    /// The schemas of the file's top-level keys.
+    top: &'a Value,
     document: &'a Document,
     problems: Vec<Problem>,
 }
@@ -71,6 +73,10 @@ impl Walk<'_> {
         let mut mends = String::new();
         for (name, value) in fields {
             match schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]) {
+                // TOML gives a key to whichever table precedes it.
+                Value::Bool(false) if matches!(self.top[name]["type"].as_str(), Some("string" | "array")) => {
+                    self.report(&at.join(name), "This is a top-level key. Move it above the first table.".to_owned());
+                }
                 Value::Bool(false) => {
                     let mend = suggest(name, declared());
                     self.report(&at.join(name), format!("This key is not known. {mend}"));

@@ -74,12 +74,25 @@ impl<'a> Builder<'a> {
         self.tools[name].clone()
     }
 
+    /// A roster's children take no threads of their own, so with no parent they could never run.
+    pub(super) fn report_unlisted_rosters(&mut self) {
+        let file = self.file;
+        for (name, _) in file.tools.iter().filter(|(_, tool)| tool.roster().is_some()) {
+            if !file.agents.values().any(|agent| agent.tools.contains(name)) {
+                let message =
+                    format!("No agent can call this. Add {name:?} to the `tools` of the agent that delegates.");
+                self.report(&Key::new("tools").join(name), message);
+            }
+        }
+    }
+
     /// The schema of a tool's `input`. With none, the tool takes no arguments.
     fn input_schema(&mut self, at: &Key, input: Option<&JsonObject>) -> Option<Value> {
         let Some(input) = input else { return Some(json!({ "type": "object", "properties": {} })) };
         if input.get("type").is_none_or(|kind| kind != "object") {
             let mend = "Write `{ type = \"object\", properties = { ... } }`";
             self.report(&at.join("input"), format!("Models call tools with an object. {mend}."));
+            return None;
         }
         self.schema(&at.join("input"), Some(input))
     }
