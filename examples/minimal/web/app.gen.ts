@@ -6,28 +6,32 @@ export type EditorSubagentRoster = {
   "poet": { agentId: "poet"; output: undefined };
 };
 
+export type EditorAgent = {
+  id: "editor";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "subagent": { kind: "subagent"; input: SubagentInput<EditorSubagentRoster>; output: SubagentOutput<EditorSubagentRoster>; data: SubagentData<EditorSubagentRoster>; roster: EditorSubagentRoster };
+  };
+  commands: {
+  };
+};
+
+export type PoetAgent = {
+  id: "poet";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+  };
+  commands: {
+  };
+};
+
 export type App = {
   agents: {
-    "editor": {
-      id: "editor";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "subagent": { kind: "subagent"; input: SubagentInput<EditorSubagentRoster>; output: SubagentOutput<EditorSubagentRoster>; data: SubagentData<EditorSubagentRoster>; roster: EditorSubagentRoster };
-      };
-      commands: {
-      };
-    };
-    "poet": {
-      id: "poet";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-      };
-      commands: {
-      };
-    };
+    "editor": EditorAgent;
+    "poet": PoetAgent;
   };
 };

@@ -6,30 +6,34 @@ export type SupportSubagentRoster = {
   "tracker": { agentId: "tracker"; output: TrackerOutput };
 };
 
+export type SupportAgent = {
+  id: "support";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "subagent": { kind: "subagent"; input: SubagentInput<SupportSubagentRoster>; output: SubagentOutput<SupportSubagentRoster>; data: SubagentData<SupportSubagentRoster>; roster: SupportSubagentRoster };
+  };
+  commands: {
+  };
+};
+
+export type TrackerAgent = {
+  id: "tracker";
+  clientData: unknown;
+  metadata: unknown;
+  output: TrackerOutput;
+  tools: {
+    "lookup_order": { kind: "server"; input: TrackerLookupOrderInput; output: TrackerLookupOrderOutput; data: null };
+  };
+  commands: {
+  };
+};
+
 export type App = {
   agents: {
-    "support": {
-      id: "support";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "subagent": { kind: "subagent"; input: SubagentInput<SupportSubagentRoster>; output: SubagentOutput<SupportSubagentRoster>; data: SubagentData<SupportSubagentRoster>; roster: SupportSubagentRoster };
-      };
-      commands: {
-      };
-    };
-    "tracker": {
-      id: "tracker";
-      clientData: unknown;
-      metadata: unknown;
-      output: TrackerOutput;
-      tools: {
-        "lookup_order": { kind: "server"; input: TrackerLookupOrderInput; output: TrackerLookupOrderOutput; data: null };
-      };
-      commands: {
-      };
-    };
+    "support": SupportAgent;
+    "tracker": TrackerAgent;
   };
 };
 

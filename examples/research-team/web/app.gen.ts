@@ -99,53 +99,61 @@ export type LeadRunWorkflowRoster = {
   "reviewer": { agentId: "reviewer"; output: Review };
 };
 
+export type DeskAgent = {
+  id: "desk";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "subagent": { kind: "subagent"; input: SubagentInput<DeskSubagentRoster>; output: SubagentOutput<DeskSubagentRoster>; data: SubagentData<DeskSubagentRoster>; roster: DeskSubagentRoster };
+    "subagent_status": { kind: "server"; input: SubagentStatusInput; output: SubagentStatusOutput; data: null };
+    "subagent_wait": { kind: "server"; input: SubagentWaitInput; output: SubagentWaitOutput; data: null };
+    "subagent_cancel": { kind: "server"; input: SubagentCancelInput; output: SubagentHandle; data: null };
+    "subagent_send": { kind: "server"; input: SubagentSendInput; output: SubagentHandle; data: null };
+  };
+  commands: {
+  };
+};
+
+export type LeadAgent = {
+  id: "lead";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "run_workflow": { kind: "workflow"; input: WorkflowInput; output: JsonValue; data: null; roster: LeadRunWorkflowRoster };
+  };
+  commands: {
+  };
+};
+
+export type ResearcherAgent = {
+  id: "researcher";
+  clientData: unknown;
+  metadata: unknown;
+  output: Finding;
+  tools: {
+  };
+  commands: {
+  };
+};
+
+export type ReviewerAgent = {
+  id: "reviewer";
+  clientData: unknown;
+  metadata: unknown;
+  output: Review;
+  tools: {
+  };
+  commands: {
+  };
+};
+
 export type App = {
   agents: {
-    "desk": {
-      id: "desk";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "subagent": { kind: "subagent"; input: SubagentInput<DeskSubagentRoster>; output: SubagentOutput<DeskSubagentRoster>; data: SubagentData<DeskSubagentRoster>; roster: DeskSubagentRoster };
-        "subagent_status": { kind: "server"; input: SubagentStatusInput; output: SubagentStatusOutput; data: null };
-        "subagent_wait": { kind: "server"; input: SubagentWaitInput; output: SubagentWaitOutput; data: null };
-        "subagent_cancel": { kind: "server"; input: SubagentCancelInput; output: SubagentHandle; data: null };
-        "subagent_send": { kind: "server"; input: SubagentSendInput; output: SubagentHandle; data: null };
-      };
-      commands: {
-      };
-    };
-    "lead": {
-      id: "lead";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "run_workflow": { kind: "workflow"; input: WorkflowInput; output: JsonValue; data: null; roster: LeadRunWorkflowRoster };
-      };
-      commands: {
-      };
-    };
-    "researcher": {
-      id: "researcher";
-      clientData: unknown;
-      metadata: unknown;
-      output: Finding;
-      tools: {
-      };
-      commands: {
-      };
-    };
-    "reviewer": {
-      id: "reviewer";
-      clientData: unknown;
-      metadata: unknown;
-      output: Review;
-      tools: {
-      };
-      commands: {
-      };
-    };
+    "desk": DeskAgent;
+    "lead": LeadAgent;
+    "researcher": ResearcherAgent;
+    "reviewer": ReviewerAgent;
   };
 };

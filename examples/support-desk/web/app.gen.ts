@@ -64,54 +64,62 @@ export type SupportSubagentRoster = {
   "billing": { agentId: "billing"; output: undefined };
 };
 
+export type SupportAgent = {
+  id: "support";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "subagent": { kind: "subagent"; input: SubagentInput<SupportSubagentRoster>; output: SubagentOutput<SupportSubagentRoster>; data: SubagentData<SupportSubagentRoster>; roster: SupportSubagentRoster };
+  };
+  commands: {
+    "about": { input: null; output: About };
+  };
+};
+
+export type ResearcherAgent = {
+  id: "researcher";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "searchDocuments": { kind: "server"; input: Search; output: Found; data: SearchProgress };
+    "readDocument": { kind: "server"; input: Read; output: string; data: null };
+  };
+  commands: {
+  };
+};
+
+export type ReviewerAgent = {
+  id: "reviewer";
+  clientData: unknown;
+  metadata: unknown;
+  output: Verdict;
+  tools: {
+    "readDocument": { kind: "server"; input: Read; output: string; data: null };
+  };
+  commands: {
+  };
+};
+
+export type BillingAgent = {
+  id: "billing";
+  clientData: unknown;
+  metadata: unknown;
+  output: undefined;
+  tools: {
+    "findOrder": { kind: "server"; input: Find; output: Order; data: null };
+    "issueRefund": { kind: "server"; input: Refund; output: Receipt; data: null };
+  };
+  commands: {
+  };
+};
+
 export type App = {
   agents: {
-    "support": {
-      id: "support";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "subagent": { kind: "subagent"; input: SubagentInput<SupportSubagentRoster>; output: SubagentOutput<SupportSubagentRoster>; data: SubagentData<SupportSubagentRoster>; roster: SupportSubagentRoster };
-      };
-      commands: {
-        "about": { input: null; output: About };
-      };
-    };
-    "researcher": {
-      id: "researcher";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "searchDocuments": { kind: "server"; input: Search; output: Found; data: SearchProgress };
-        "readDocument": { kind: "server"; input: Read; output: string; data: null };
-      };
-      commands: {
-      };
-    };
-    "reviewer": {
-      id: "reviewer";
-      clientData: unknown;
-      metadata: unknown;
-      output: Verdict;
-      tools: {
-        "readDocument": { kind: "server"; input: Read; output: string; data: null };
-      };
-      commands: {
-      };
-    };
-    "billing": {
-      id: "billing";
-      clientData: unknown;
-      metadata: unknown;
-      output: undefined;
-      tools: {
-        "findOrder": { kind: "server"; input: Find; output: Order; data: null };
-        "issueRefund": { kind: "server"; input: Refund; output: Receipt; data: null };
-      };
-      commands: {
-      };
-    };
+    "support": SupportAgent;
+    "researcher": ResearcherAgent;
+    "reviewer": ReviewerAgent;
+    "billing": BillingAgent;
   };
 };

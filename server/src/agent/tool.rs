@@ -250,9 +250,10 @@ pub struct MappedTool<Runtime> {
 
 /// What an agent whose runtime context is `Runtime` can take as a tool.
 #[diagnostic::on_unimplemented(
-    message = "this is not a tool for an agent whose runtime context is `{Runtime}`",
-    note = "make a tool with `define_tool` or `define_subagent_tool`",
-    note = "a tool with a context needs `.map_context(|context: &{Runtime}| ...)`, after the agent's `.runtime_context(...)`"
+    message = "this agent cannot take `{Self}` as a tool",
+    note = "a function becomes a tool with `define_tool(description, function)`",
+    note = "an agent becomes one with `define_subagent_tool(id).agent(key, specialist(&agent, description))`",
+    note = "a tool with a context needs `.map_context(...)` from the agent's `.runtime_context(...)`, here `{Runtime}`"
 )]
 pub trait IntoTool<Runtime> {
     /// Converts it.

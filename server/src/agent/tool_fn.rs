@@ -5,6 +5,7 @@ use crate::protocol::Result;
 #[diagnostic::on_unimplemented(
     message = "this function cannot be a tool",
     note = "write `async fn(input: Input) -> subthread::Result<Output>`, or take `ctx: ToolContext` second",
+    note = "the input is one struct, or `()` for none, and `?` turns any other error into a `subthread::Error`",
     note = "a closure needs its argument types written out, and its future must be `Send`"
 )]
 pub trait ToolFn<Input, Output, Context, Data, Arity>: Send + Sync + 'static {

@@ -118,7 +118,7 @@ pub struct ErrorBody {
 ///
 /// `?` turns any other error into a private one, so internal text never leaks by accident.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Error {
     /// The cause.
     pub code: ErrorCode,
@@ -209,6 +209,14 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code, self.message)?;
         self.detail.iter().try_for_each(|detail| write!(f, " ({detail})"))
+    }
+}
+
+/// An error that `main` returns is printed with this, so a list of mistakes must keep its lines.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)?;
+        self.detail.iter().try_for_each(|detail| write!(f, " ({detail:?})"))
     }
 }
 

@@ -221,7 +221,9 @@ fn every_mistake_in_an_app_is_reported_with_its_mend() {
         .tool("b", roster("same.v1"))
         .tool("c", roster(" padded "))
         .tool("d e", define_subagent_tool("empty.v1"));
-    let message = App::new().agent(support).agent(echo("child")).types().unwrap_err().message;
+    let error = App::new().agent(support).agent(echo("child")).types().unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string(), "`main` prints this");
+    let message = error.message;
     assert_eq!(
         message.lines().collect::<Vec<_>>(),
         [
