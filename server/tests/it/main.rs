@@ -13,6 +13,8 @@ mod generated;
 mod http;
 mod isolation;
 mod long_threads;
+#[cfg(feature = "config")]
+mod manual;
 mod models;
 mod remote;
 mod roster;

@@ -1,0 +1,1 @@
+export declare function cookies(): Promise<Map<string, { value: string }>>;
