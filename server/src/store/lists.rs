@@ -8,6 +8,8 @@ use crate::{
 
 const DEFAULT_PAGE: u32 = 50;
 const MAX_PAGE: u32 = 200;
+/// Bounds the work of one page, which ends short after passing over this many threads.
+const MAX_REFUSED: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ThreadFilter {
@@ -16,11 +18,51 @@ pub(crate) struct ThreadFilter {
 }
 
 impl Store {
-    /// The latest changed come first.
-    pub(crate) async fn list_threads(&self, scope: &Scope, filter: &ThreadFilter) -> Result<Page<ThreadSummary>> {
+    /// The threads that `admit` gives back, the latest changed first. No cursor names one that it refused.
+    pub(crate) async fn list_threads<Fut: Future<Output = Result<Option<ThreadSummary>>>>(
+        &self,
+        scope: &Scope,
+        filter: &ThreadFilter,
+        admit: impl Fn(ThreadSummary) -> Fut,
+    ) -> Result<Page<ThreadSummary>> {
+        let size = PageSize::new(filter.query.limit)?;
+        let cursor = filter.query.cursor.as_deref().map(parse_cursor).transpose()?;
+        let mut last = cursor.map(|(at, id)| (at, id.to_owned()));
+        let (mut items, mut refused, mut rows) = (Vec::new(), 0, size.rows());
+        loop {
+            let batch = self.threads_after(scope, filter, last.as_ref(), rows).await?;
+            let is_all = (batch.len() as i64) < rows;
+            for ThreadRecord { summary, .. } in batch {
+                let next_cursor = match &last {
+                    Some((at, id)) if items.len() == size.0 => Some(format!("{at}.{id}")),
+                    // Every thread of that moment has been seen, so the time alone says where to go on.
+                    Some((at, _)) if refused >= MAX_REFUSED && summary.updated_at < *at => Some(format!("{at}.")),
+                    _ => None,
+                };
+                if next_cursor.is_some() {
+                    return Ok(Page { items, next_cursor });
+                }
+                last = Some((summary.updated_at, summary.thread_id.to_string()));
+                match admit(summary).await? {
+                    Some(summary) => items.push(summary),
+                    None => refused += 1,
+                }
+            }
+            if is_all {
+                return Ok(Page { items, next_cursor: None });
+            }
+            rows = MAX_PAGE.into();
+        }
+    }
+
+    async fn threads_after(
+        &self,
+        scope: &Scope,
+        filter: &ThreadFilter,
+        last: Option<&(i64, String)>,
+        rows: i64,
+    ) -> Result<Vec<ThreadRecord>> {
         let query = &filter.query;
-        let size = PageSize::new(query.limit)?;
-        let cursor = query.cursor.as_deref().map(parse_cursor).transpose()?;
         let sql = Sql::new("SELECT body FROM threads WHERE scope = $1 AND hidden = 0")
             .bind(&**scope)
             .push_if(" AND agent = ?", filter.agent.as_deref())
@@ -30,13 +72,10 @@ impl Store {
             )
             .push_if(" AND category = ?", query.category.as_deref())
             .push_if(" AND created_by = ?", query.created_by.as_deref())
-            .push_if(" AND (updated_at, id) < (?", cursor.map(|(at, _)| at))
-            .push_if(", ?)", cursor.map(|(_, id)| id))
-            .push_if(" ORDER BY updated_at DESC, id DESC LIMIT ?", Some(size.rows()));
-
-        let records: Vec<ThreadRecord> = self.database.records(sql).await?;
-        let threads = records.into_iter().map(|record| record.summary).collect();
-        Ok(size.page(threads, |last: &ThreadSummary| format!("{}.{}", last.updated_at, last.thread_id)))
+            .push_if(" AND (updated_at, id) < (?", last.map(|(at, _)| *at))
+            .push_if(", ?)", last.map(|(_, id)| id.as_str()))
+            .push_if(" ORDER BY updated_at DESC, id DESC LIMIT ?", Some(rows));
+        self.database.records(sql).await
     }
 }
 

@@ -81,10 +81,12 @@ impl Tree {
                 origin: parent.caller.origin.clone(),
             }),
         };
+        // A steering message would be obeyed under the mapped caller that it inherits.
+        let is_mapped = |thread: &ThreadId| self.threads[thread].record.lineage.as_ref().is_some_and(|it| it.mapped);
+        let mapped = mapped || is_mapped(&thread_id) || is_mapped(&parent.thread_id);
         let id = self.queue_run(&thread_id, caller, terms.clone());
 
         let thread = self.edit_thread(&thread_id);
-        let mapped = mapped || thread.lineage.as_ref().is_some_and(|it| it.mapped);
         thread.lineage = Some(Lineage { label: start.label.clone(), mapped, terms });
         let metadata = thread.summary.metadata.get_or_insert_default();
         metadata.extend(start.metadata);

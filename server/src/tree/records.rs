@@ -83,7 +83,7 @@ impl ThreadRecord {
 pub(crate) struct Lineage {
     /// The roster key.
     pub(crate) label: String,
-    /// A mapper made its identity or clientData, so it does not represent any caller.
+    /// A mapper made its identity or clientData, or an ancestor's, so it does not represent any caller.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) mapped: bool,
     pub(crate) terms: Arc<Terms>,

@@ -90,6 +90,56 @@ async fn authorize_narrows_a_scope_to_each_users_own_threads() {
 }
 
 #[tokio::test]
+async fn pages_are_filled_past_the_threads_of_others_and_no_cursor_names_one() {
+    let own = async |user: User, _: Operation, thread: Option<ThreadSummary>| {
+        Ok(thread.is_none_or(|it| it.created_by == Some(user.1)))
+    };
+    let app = App::new().agent(echo("support")).scope_key(|user: User| user.0).user_key(|user: User| user.1);
+    let runtime = subthread::testing::TestRuntime::open(app.authorize(own)).await.unwrap();
+    let client = |name| runtime.client(user("acme", name)).unwrap();
+    for (mine, others) in [("oldest", 1001), ("older", 3), ("newest", 3)] {
+        client("a").thread(mine).send("Hi").await.unwrap().wait().await.unwrap();
+        runtime.advance(std::time::Duration::from_secs(1));
+        let start = async |nth| client("b").thread(format!("secret {mine} {nth}")).send("Hi").await.unwrap();
+        for first in (0..others).step_by(50) {
+            futures_util::future::join_all((first..others.min(first + 50)).map(&start)).await;
+        }
+        runtime.at_rest().await;
+        runtime.advance(std::time::Duration::from_secs(1));
+    }
+
+    let (mut pages, mut cursor) = (Vec::new(), None);
+    while pages.is_empty() || cursor.is_some() {
+        let query = ListQuery { limit: Some(1), cursor, ..Default::default() };
+        let page = client("a").agent("support").threads(query).await.unwrap();
+        assert!(!format!("{page:?}").contains("secret"), "{page:?}");
+        cursor = page.next_cursor.clone();
+        pages.push(ids(page).join(" "));
+    }
+    assert_eq!(pages, ["newest", "older", "", "oldest"]);
+}
+
+#[tokio::test]
+async fn the_descendants_of_a_mapped_child_take_no_direct_request_either() {
+    let delegating = |name, tool: subthread::SubagentTool| {
+        let model = ScriptedModel::replies([delegate_to("next", "Look"), Reply::text("Done.")]);
+        define_agent(name).model(model).tool("subagent", tool)
+    };
+    let clerk = echo("clerk");
+    let manager = delegating("manager", define_subagent_tool("lower.v1").agent("next", specialist(&clerk, "Files.")));
+    let elevated = specialist(&manager, "Manages.").identity(async |_| Ok(serde_json::json!("root")));
+    let support = delegating("support", define_subagent_tool("upper.v1").agent("next", elevated));
+    let client = open(App::new().agent(support).child_agent(manager).child_agent(clerk)).await.client(()).unwrap();
+    client.thread("main").send("Go").await.unwrap().wait().await.unwrap();
+
+    let child = cards(&client.thread("main").state().await.unwrap()).remove(0).thread_id;
+    let grandchild = cards(&client.agent("manager").thread(child).state().await.unwrap()).remove(0).thread_id;
+    let grandchild = client.agent("clerk").thread(grandchild);
+    let refusals = [grandchild.send("Hi").await, grandchild.trigger("Hi").await];
+    assert_eq!(refusals.map(|it| it.unwrap_err().code), [ErrorCode::ThreadDirectExecution; 2]);
+}
+
+#[tokio::test]
 async fn an_identity_needs_a_scope() {
     assert_eq!(open(app()).await.client(user("", "a")).err().unwrap().code, ErrorCode::Forbidden);
     assert_eq!(open(app()).await.client(()).err().unwrap().code, ErrorCode::Forbidden);

@@ -33,14 +33,11 @@ impl AgentClient {
         let client = &self.client;
         client.authorize(Operation::List, None).await?;
         let filter = ThreadFilter { query, agent: Some(self.name.clone()) };
-        let Page { items: listed, next_cursor } = client.node.store.list_threads(&client.scope, &filter).await?;
-        let mut items = Vec::with_capacity(listed.len());
-        for thread in listed {
-            if client.allows(Operation::Read, Some(&thread)).await? {
-                items.push(thread);
-            }
-        }
-        Ok(Page { items, next_cursor })
+        let if_readable = |thread: ThreadSummary| async move {
+            let is_readable = client.allows(Operation::Read, Some(&thread)).await?;
+            Ok(is_readable.then_some(thread))
+        };
+        client.node.store.list_threads(&client.scope, &filter, if_readable).await
     }
 
     /// Calls a command.
@@ -60,7 +57,14 @@ impl AgentClient {
         command.input.check(&input).map_err(|problem| Error::invalid(format!("input: {problem}")))?;
         let (identity, scope) = ((*self.client.identity).clone(), self.client.scope.clone());
         let context = CommandContext { identity, scope, thread_id, host: Arc::new(self.clone()) };
-        guard_app_code(name, (command.handler)((input, context))).await
+        guard_app_code(name, (command.handler)((input, context))).await.map_err(|error| match error.code {
+            // That code says that nothing was done, so clients repeat the request.
+            ErrorCode::Unavailable => {
+                let message = format!("{name} was cut off. It may or may not have taken effect.");
+                Error::new(ErrorCode::OutcomeUnknown, message).with_detail(error)
+            }
+            _ => error,
+        })
     }
 
     pub(super) fn definition(&self) -> Result<&Arc<AgentDef>> {

@@ -36,3 +36,24 @@ async fn a_command_is_checked_authorized_and_acts_as_its_caller() {
     let error = thread.command("break", ()).await.unwrap_err();
     assert_eq!((error.code, &*error.message), (ErrorCode::ToolError, "break failed."));
 }
+
+#[tokio::test]
+async fn a_command_that_a_shutdown_cuts_off_does_not_invite_a_repeat() {
+    let gate = Gate::new();
+    let charging = gate.clone();
+    let root = agent("support", &script([say("Hello.")])).command("charge", move |(): (), ctx: CommandContext| {
+        let charging = charging.clone();
+        async move {
+            charging.pass().await;
+            ctx.send("main", "Paid").await
+        }
+    });
+    let runtime = TestRuntime::open(app(&[&root])).await.unwrap();
+    let thread = runtime.thread("main");
+    let (charged, ()) = tokio::join!(thread.command("charge", ()), async {
+        gate.reached().await;
+        runtime.shutdown().await;
+        gate.open();
+    });
+    assert_eq!(code(charged), ErrorCode::OutcomeUnknown);
+}
