@@ -81,7 +81,8 @@ impl Observer for Metrics {
                 }
             }
             Work::Call(call) => {
-                let tool = || ("tool", call.name().to_owned());
+                // A remote agent's model names its own calls.
+                let tool = || ("tool", if run.remote_begun { "remote" } else { call.name() }.to_owned());
                 let outcome = match &call.state {
                     ToolState::OutputError { error_code, .. } => error_code.to_string(),
                     _ => "ok".to_owned(),

@@ -174,7 +174,8 @@ impl Tree {
 
     /// Nothing that was acknowledged is dropped. A failure passes unread messages to a new run; a stop only keeps them.
     fn empty_inbox(&mut self, id: &RunId, thread: &ThreadId, started: bool) {
-        let unread = self.take_unread(id);
+        // The only reminder of a run that never started is a briefing, which the thread is not handed again.
+        let unread = if started { self.take_unread(id) } else { take(&mut self.edit_run(id).inbox) };
         let record = &self.runs[id].record;
         if started && record.status == RunStatus::Failed && record.link.is_none() && unread.iter().any(|it| it.wakes())
         {

@@ -45,7 +45,10 @@ impl Tree {
     }
 
     fn start_step(&mut self, id: RunId) {
-        self.admit(&id);
+        // A remote agent reads nothing once it has begun, so its messages wait until it has finished.
+        if !self.runs[&id].record.remote_begun {
+            self.admit(&id);
+        }
         let message_id = self.mint("msg");
         // The position is stored with the step. If the step is lost, so is the claim on it.
         let thread = &mut self.threads[&self.runs[&id].record.thread_id].record;

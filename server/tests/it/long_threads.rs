@@ -173,6 +173,30 @@ async fn a_child_that_opts_in_reads_its_parents_conversation_once() {
 }
 
 #[tokio::test]
+async fn the_conversation_that_came_with_a_cancelled_task_is_not_lost() {
+    let gate = subthread::testing::Gate::new();
+    let reader = ScriptedModel::always(Reply::empty().and_wait(&gate).and_text("Read."));
+    let child = define_agent("reader").model(reader.clone());
+    let entry = specialist(&child, "Reads.").with_conversation().thread_id(async |_| Ok("child".into()));
+    let model = ScriptedModel::new(|request| match request.last_results() {
+        [] if request.last_user_text().starts_with("Fact") => background("reader", "Your task"),
+        _ => Reply::text("Noted."),
+    });
+    let roster = define_subagent_tool("test.v1").agent("reader", entry.allow_background());
+    let runtime = open(App::new().agent(define_agent("support").model(model).tool("subagent", roster))).await;
+    let thread = main_thread(&runtime);
+    say(&thread, "Fact one").await;
+    say(&thread, "Fact two").await;
+    let queued = cards(&thread.state().await.unwrap()).remove(1).run_id;
+    thread.stop(subthread::Stop { run_id: Some(queued), tree: None }).await.unwrap();
+    say(&thread, "Fact three").await;
+
+    gate.open();
+    until(&thread, |state| cards(state).iter().all(|card| card.ended_at.is_some())).await;
+    assert_eq!(last(&reader).matches("User: Fact two").count(), 1, "{}", last(&reader));
+}
+
+#[tokio::test]
 async fn a_conversation_too_long_for_the_child_is_summarised_to_its_end() {
     let reader = provider(|_| Reply::text("Read."));
     let child = define_agent("reader").model(reader.clone());

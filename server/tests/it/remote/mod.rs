@@ -233,3 +233,46 @@ async fn a_test_can_stub_a_remote_child() {
     assert_eq!(ask(&runtime).await.result_preview.as_deref(), Some("Stubbed."));
     assert_eq!(main_thread(&runtime).state().await.unwrap().runs[0].status, RunStatus::Completed);
 }
+
+fn digging() -> String {
+    let call = json!({ "type": "TOOL_CALL_START", "toolCallId": "1", "toolCallName": "dig" });
+    framed([call, json!({ "type": "TOOL_CALL_END", "toolCallId": "1" })])
+}
+
+#[tokio::test]
+async fn a_message_that_steers_it_during_a_call_is_sent_once_the_remote_run_has_ended() {
+    use futures_util::{StreamExt, stream};
+    let gate = subthread::testing::Gate::new();
+    let passing = gate.clone();
+    let rest = stream::once(async move {
+        passing.pass().await;
+        framed([json!({ "type": "TOOL_CALL_RESULT", "toolCallId": "1", "content": "" }), said("All."), finished()])
+    });
+    let body = stream::iter([digging()]).chain(rest).map(Ok::<_, std::io::Error>);
+    let (server, runtime) =
+        start([streamed(axum::body::Body::from_stream(body)), events([said("The open ones."), finished()])]).await;
+    until_digging(&runtime).await;
+    let card = cards(&main_thread(&runtime).state().await.unwrap()).remove(0);
+    let steer = subthread::SendInput { when_busy: Some(subthread::WhenBusy::Steer), .."Only open ones".into() };
+    child(&runtime, &card).send(steer).await.unwrap();
+    gate.open();
+
+    assert_eq!(card_after(&runtime, 1).await.result_preview.as_deref(), Some("The open ones."));
+    assert_eq!(server.body(1)["messages"].as_array().unwrap().last().unwrap()["content"], "Only open ones");
+}
+
+#[tokio::test]
+async fn an_agent_that_talks_without_end_in_place_of_a_result_fails() {
+    let (_server, runtime) = start([endless(digging(), framed([said(&"a".repeat(1 << 20))]), Duration::ZERO)]).await;
+    assert_eq!(ask(&runtime).await.error.unwrap().code, ErrorCode::ModelError);
+}
+
+#[cfg(feature = "prometheus")]
+#[tokio::test]
+async fn its_tool_names_make_no_metric_labels() {
+    let server = Server::answering([streamed(include_str!("pydantic-orders.sse"))]).await;
+    let metrics = subthread::Metrics::new();
+    ask(&open(app(remote(&server)).metrics(&metrics)).await).await;
+    let page = metrics.render();
+    assert!(page.contains("tool=\"remote\"") && !page.contains("lookup"), "{page}");
+}
