@@ -13,6 +13,7 @@ use crate::{
 };
 
 type KeyOf = Arc<dyn Fn(&Value) -> Result<String> + Send + Sync>;
+type Authorize = Callback<(Value, Operation, Option<ThreadSummary>), bool>;
 type OriginOf = Arc<dyn Fn(&Value) -> Result<Option<Target>> + Send + Sync>;
 
 /// The agents that a runtime serves.
@@ -26,7 +27,7 @@ pub struct App {
     pub(crate) origin: Option<OriginOf>,
     pub(crate) scope_key: Option<KeyOf>,
     pub(crate) user_key: Option<KeyOf>,
-    pub(crate) authorize: Option<Callback<(Value, Operation, Option<ThreadSummary>), bool>>,
+    pub(crate) authorize: Option<Authorize>,
     pub(crate) admins: Option<Callback<Value, Option<super::AdminGrant>>>,
     pub(crate) retention: super::Retention,
     pub(crate) observers: Vec<Arc<dyn crate::telemetry::Observer>>,

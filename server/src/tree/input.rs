@@ -101,6 +101,13 @@ pub(crate) enum Reply {
     Done,
 }
 
+impl Reply {
+    /// For a reply that does not suit its order.
+    pub(crate) fn unexpected(&self) -> Error {
+        Error::private(format!("the tree replied {self:?}"))
+    }
+}
+
 /// The settled rows that an input names, read for it because the tree does not hold them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Named {
@@ -159,7 +166,7 @@ pub(crate) enum Event {
     Reported {
         run_id: RunId,
         report: Report,
-        trigger: Option<TriggerInput>,
+        trigger: Option<Box<TriggerInput>>,
         deliveries: Vec<(Target, DeliveryMessage)>,
     },
     /// A deadline may have passed.

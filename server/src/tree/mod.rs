@@ -162,7 +162,7 @@ impl Tree {
             }
             Event::Reported { run_id, report, trigger, deliveries } if self.awaits_report(&run_id) => {
                 self.post_deliveries(&run_id, deliveries);
-                self.report(&run_id, report, trigger);
+                self.report(&run_id, report, trigger.map(|trigger| *trigger));
             }
             Event::Tick => self.expire(),
             _ => {}

@@ -63,7 +63,7 @@ pub(crate) enum Effect {
         output_tokens: u64,
     },
     /// Whoever awaits this child may go on.
-    Reported(ChildOutcome),
+    Reported(Box<ChildOutcome>),
     Settled(Box<RunRecord>),
 }
 

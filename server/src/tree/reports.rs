@@ -57,7 +57,7 @@ impl Tree {
         let link = link.clone();
         let outcome = run.outcome(&link, report);
 
-        self.pending.effects.push(Effect::Reported(outcome));
+        self.pending.effects.push(Effect::Reported(Box::new(outcome)));
         self.runs[&link.parent_run].unreported.remove(id);
         if let Some(call) = self.calls.get_mut(&link.call_id).filter(|_| !link.background) {
             call.blockers.remove(id);

@@ -50,8 +50,10 @@ fn listing_actions(changes: &Changes) -> IndexSet<&ThreadId> {
     changes.actions.iter().flat_map(|it| it.ancestors.iter().chain([&it.action.thread_id])).collect()
 }
 
+type Patch = (Arc<Feed>, Vec<Op>);
+
 struct Patches<F> {
-    by_thread: IndexMap<ThreadId, Option<(Arc<Feed>, Vec<Op>)>>,
+    by_thread: IndexMap<ThreadId, Option<Patch>>,
     feed_of: F,
 }
 

@@ -24,7 +24,7 @@ pub(crate) async fn report(worker: Worker, job: ReportJob) {
     worker.tell(Event::Reported {
         run_id,
         report: Report { status, text, output, error, order: 0 },
-        trigger: settlement.trigger,
+        trigger: settlement.trigger.map(Box::new),
         deliveries: settlement.deliveries,
     });
 }
@@ -47,6 +47,10 @@ async fn screen(worker: &Worker, job: &ReportJob) -> Result<ChildOutcome> {
         (_, Value::String(text)) => (text, None),
         (_, output) => (String::new(), Some(output)),
     };
+    // A hook may make good a failure, but a cancel that read as a success would be delivered.
+    if outcome.status == DelegationStatus::Cancelled {
+        return Ok(ChildOutcome { text, output, ..outcome });
+    }
     Ok(ChildOutcome { status: DelegationStatus::Completed, text, output, error: None, ..outcome })
 }
 

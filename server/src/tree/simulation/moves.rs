@@ -349,7 +349,7 @@ impl World {
 
         let (is_silenced, runs_before) = (self.ledger.silenced.contains(&run_id), self.tree().runs.len());
         let report = Report { status, text, output, error, order: 0 };
-        self.tree().event(Event::Reported { run_id, report, trigger, deliveries: Vec::new() });
+        self.tree().event(Event::Reported { run_id, report, trigger: trigger.map(Box::new), deliveries: Vec::new() });
         assert!(!is_silenced || self.tree().runs.len() == runs_before, "promise 7: a stopped child woke its parent");
         Some(())
     }

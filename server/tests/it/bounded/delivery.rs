@@ -102,6 +102,17 @@ async fn a_failure_delivers_a_short_notice_and_a_cancel_delivers_nothing() {
 }
 
 #[tokio::test]
+async fn a_hook_that_replaces_every_outcome_does_not_get_a_cancelled_child_delivered() {
+    let root = delivering(&gated("slow", &Gate::new()), "Go", "ops", Deliver::to(["ops"]));
+    let root = root.after_tool_result(async |_, _| Ok(json!("redacted")));
+    let runtime = go(App::new().agent(root).channel("ops", Recorder::default())).await;
+    idle(&runtime).await;
+    runtime.thread("main").stop(subthread::Stop { tree: Some(true), run_id: None }).await.unwrap();
+    runtime.at_rest().await;
+    assert_eq!(outbox(&runtime).await, []);
+}
+
+#[tokio::test]
 async fn a_delivery_passes_the_hook_and_outlives_a_broken_on_complete() {
     let call = json!({ "agent": "echo", "task": "secret", "runInBackground": true, "deliver": "ops" });
     let background = Background::new().on_complete(async |_| Err(Error::private("broken")));
