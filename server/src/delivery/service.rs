@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use crate::{
     ChannelError, Error, ErrorCode, Result,
-    model::retry_after,
-    outbound::{Endpoint, Reply},
+    outbound::{Endpoint, Reply, retry_after},
     protocol::Delivery,
 };
 

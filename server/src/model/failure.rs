@@ -1,12 +1,11 @@
 //! Reads any provider's error, to learn whether another attempt could succeed.
 
-use std::time::{Duration, SystemTime};
-
 use reqwest::StatusCode;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::{ModelError, ModelErrorKind};
+use crate::outbound::{retry_after, seconds};
 
 /// The most text, thinking and arguments that one reply may hold.
 pub(super) const MAX_REPLY_BYTES: usize = 8 << 20;
@@ -95,18 +94,4 @@ fn classify(status: Option<u16>, body: &str) -> ModelError {
     });
     let message = error["message"].as_str().or(error.as_str()).unwrap_or(body).trim().to_owned();
     ModelError { kind, message, retry_after }
-}
-
-/// How long a reply asks its client to wait.
-pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    if let Some(thousandfold) = header("retry-after-ms").and_then(seconds) {
-        return Some(thousandfold / 1000);
-    }
-    let value = header(RETRY_AFTER.as_str())?;
-    seconds(value).or_else(|| httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok())
-}
-
-fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }

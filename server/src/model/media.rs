@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{UTF_8, WINDOWS_1252};
+
 pub(super) const PDF: &str = "application/pdf";
 /// What every provider takes as it is.
 pub(crate) const MEDIA_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", PDF];
 const UNKNOWN: &str = "application/octet-stream";
 const TEXT_ENDINGS: [&str; 8] = ["json", "xml", "yaml", "toml", "javascript", "typescript", "sql", "x-sh"];
-/// Windows-1252 from 0x80 to 0x9F. Its other bytes are their own code points.
-const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-
 /// A media type without its parameters, in one spelling.
 pub(super) fn essence(media_type: &str) -> String {
     media_type.split(';').next().unwrap_or_default().trim().to_lowercase().replace("image/jpg", "image/jpeg")
@@ -53,20 +52,10 @@ pub(super) fn is_text(essence: &str) -> bool {
 
 /// A text file as editors and spreadsheets save it: UTF-8, UTF-16 with its mark, or else Windows-1252.
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |units: &[u8], read: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&units.as_chunks().0.iter().map(|unit| read(*unit)).collect::<Vec<_>>())
-    };
-    let windows = |byte: &u8| {
-        byte.checked_sub(0x80).and_then(|nth| WINDOWS_1252.chars().nth(nth.into())).unwrap_or(char::from(*byte))
-    };
-    match bytes {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes).into(),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes).into(),
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest),
-        // One stray byte does not make a UTF-8 file another kind.
-        _ if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => String::from_utf8_lossy(bytes),
-        _ => str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(windows).collect(), Cow::Borrowed),
-    }
+    // One stray byte does not make a UTF-8 file another kind. A byte order mark overrides either guess.
+    let is_utf8 = bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    let encoding = if is_utf8 { UTF_8 } else { WINDOWS_1252 };
+    encoding.decode(bytes).0
 }
 
 #[cfg(test)]

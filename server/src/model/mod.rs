@@ -24,7 +24,6 @@ pub use ag_ui::AgUi;
 pub(crate) use ag_ui::{RemoteRun, RemoteStep};
 pub(crate) use attempts::Attempts;
 pub use chat::OpenAiCompatible;
-pub(crate) use failure::retry_after;
 pub use handle::{ModelHandle, Price};
 #[cfg(feature = "providers")]
 pub use providers::{Anthropic, Gemini, OpenAiResponses};

@@ -6,6 +6,9 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::{FilePart, ThreadId};
 
 impl FilePart {
+    /// How many files one message may have.
+    pub const MAX_PER_MESSAGE: usize = 20;
+
     /// A file to send, of a type such as `image/png`.
     pub fn new(media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
         let media_type = media_type.into();

@@ -46,3 +46,10 @@ pub type Millis = i64;
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// Reads JSON that a server wrote. A value in it was within the parser's depth limit, but is now wrapped in more levels.
+pub(crate) fn parse_own<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser)
+}

@@ -9,7 +9,7 @@ use crate::{
     tree::TreeKey,
 };
 
-const MAX_FILES: usize = 20;
+const MAX_FILES: usize = FilePart::MAX_PER_MESSAGE;
 const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_NAME_BYTES: usize = 255;
 

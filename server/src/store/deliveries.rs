@@ -1,9 +1,7 @@
 //! The outbox. A row is claimed by moving its due time, so any node may work on it and a dead node's claims lapse.
 
-use super::{Store, rows::word, sql::Sql};
+use super::{Store, lists::PageSize, rows::word, sql::Sql};
 use crate::protocol::{AuditEvent, Delivery, DeliveryQuery, Millis, Page, Result, Scope};
-
-const PAGE: usize = 50;
 
 /// With the time as `$1`.
 const IS_DUE: &str = " status = 'pending' AND due_at <= $1 AND NOT EXISTS (
@@ -102,16 +100,14 @@ impl Store {
 
     /// Newest first.
     pub(crate) async fn list_deliveries(&self, query: &DeliveryQuery) -> Result<Page<Delivery>> {
+        let size = PageSize::new(None)?;
         let sql = Sql::new("SELECT body FROM deliveries WHERE 1 = 1")
             .push_if(" AND scope = ?", query.scope.as_deref())
             .push_if(" AND root_id = ?", query.root_thread_id.as_deref())
             .push_if(" AND status = ?", query.status.as_ref().map(word).transpose()?)
             .push_if(" AND id < ?", query.cursor.as_deref())
-            .push_if(" ORDER BY id DESC LIMIT ?", Some(PAGE as i64 + 1));
-        let mut items: Vec<Delivery> = self.database.records(sql).await?;
-        let more = items.len() > PAGE;
-        items.truncate(PAGE);
-        Ok(Page { next_cursor: items.last().filter(|_| more).map(|last| last.delivery_id.clone()), items })
+            .push_if(" ORDER BY id DESC LIMIT ?", Some(size.rows()));
+        Ok(size.page(self.database.records(sql).await?, |last: &Delivery| last.delivery_id.clone()))
     }
 }
 

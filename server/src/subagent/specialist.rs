@@ -205,7 +205,7 @@ impl<C: 'static, I: Serialize, D: Serialize, M: Serialize> Specialist<C, I, D, M
     /// Puts the parent thread's files on each task: the latest 20, which is all that a message may have.
     pub fn with_files(self) -> Self {
         self.files(|mut call| {
-            let first = call.files.len().saturating_sub(20);
+            let first = call.files.len().saturating_sub(FilePart::MAX_PER_MESSAGE);
             std::future::ready(Ok(call.files.split_off(first)))
         })
     }

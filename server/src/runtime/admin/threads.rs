@@ -47,7 +47,7 @@ impl AdminThreads<'_> {
     pub async fn stop(self, id: impl Into<ThreadId>) -> Result<Stopped> {
         match self.order(id.into(), Order::Stop(Stop { tree: Some(true), run_id: None })).await? {
             Reply::Stopped(cancelled) => Ok(Stopped { cancelled }),
-            other => Err(Error::private(format!("the tree replied {other:?}"))),
+            other => Err(other.unexpected()),
         }
     }
 

@@ -77,7 +77,7 @@ impl ThreadClient {
         }
         match self.submit(Some(&thread), Order::Stop(stop)).await? {
             Reply::Stopped(cancelled) => Ok(Stopped { cancelled }),
-            other => Err(unexpected(&other)),
+            other => Err(other.unexpected()),
         }
     }
 
@@ -90,7 +90,7 @@ impl ThreadClient {
         }
         match self.submit(Some(&thread), Order::Rename { title }).await? {
             Reply::Renamed(summary) => Ok(*summary),
-            other => Err(unexpected(&other)),
+            other => Err(other.unexpected()),
         }
     }
 
@@ -192,7 +192,7 @@ impl ThreadClient {
     }
 
     fn accepted(&self, reply: Reply) -> Result<RunHandle> {
-        if let Reply::Accepted(run) = reply { Ok(self.run(run)) } else { Err(unexpected(&reply)) }
+        if let Reply::Accepted(run) = reply { Ok(self.run(run)) } else { Err(reply.unexpected()) }
     }
 
     fn start(&self, thread: Option<&ThreadRecord>, client_data: Option<Value>) -> Result<Start> {
@@ -236,8 +236,4 @@ impl ThreadClient {
 
 fn check_text(field: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() { Err(Error::invalid(format!("{field}: must not be empty."))) } else { Ok(()) }
-}
-
-fn unexpected(reply: &Reply) -> Error {
-    Error::private(format!("the tree replied {reply:?}"))
 }

@@ -3,11 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use axum::extract::ws::Utf8Bytes;
-use serde::Deserialize;
 
 use super::{Client, ThreadClient};
 use crate::{
-    protocol::{Error, ErrorCode, Result, ServerFrame, ThreadState},
+    protocol::{Error, ErrorCode, Result, ServerFrame, ThreadState, parse_own},
     runtime::feed::{Address, Outbox, Subscription, encode},
 };
 
@@ -105,9 +104,7 @@ impl Watch {
             frames = self.watches.take().await;
         }
         for frame in frames {
-            let mut parser = serde_json::Deserializer::from_str(&frame);
-            parser.disable_recursion_limit();
-            match ServerFrame::deserialize(&mut parser)? {
+            match parse_own::<ServerFrame>(&frame)? {
                 ServerFrame::Snapshot { state, .. } => self.state = *state,
                 ServerFrame::Patch { ops, .. } => ops.into_iter().for_each(|op| self.state.apply(op)),
                 ServerFrame::Error { error, .. } => return Err(Error::new(error.code, error.message)),

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Cluster;
 use crate::{
-    protocol::Result,
+    protocol::{Result, parse_own},
     runtime::{Node, feed::News},
     store::postgres::{Listener, Member, NodeId, ThreadKey},
     tree::{Reply, TreeKey},
@@ -88,9 +88,7 @@ fn encode(notes: impl Iterator<Item = (NodeId, Note)>) -> Vec<(NodeId, String)> 
 
 /// None for a note that only another version knows.
 fn decode(line: &str) -> Option<Note> {
-    let mut parser = serde_json::Deserializer::from_str(line);
-    parser.disable_recursion_limit();
-    Note::deserialize(&mut parser).ok()
+    parse_own(line).ok()
 }
 
 impl Cluster {

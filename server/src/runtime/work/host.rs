@@ -2,7 +2,7 @@
 
 use std::{mem::take, sync::Arc};
 
-use futures_util::future::{BoxFuture, try_join_all};
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -185,7 +185,13 @@ impl Host for CallHost {
             let Worker { node, key, run: parent, .. } = &self.worker;
             let runs = node.store.child_runs(key, &parent.thread_id).await?;
             // A direct send to a child's thread is a run that nobody delegated.
-            try_join_all(runs.into_iter().filter(|run| run.link.is_some()).map(|run| self.recall(run))).await
+            let delegated: Vec<_> = runs.into_iter().filter(|run| run.link.is_some()).collect();
+            // One at a time, or an old thread's reads would queue ahead of every other tree's.
+            let mut children = Vec::with_capacity(delegated.len());
+            for run in delegated {
+                children.push(self.recall(run).await?);
+            }
+            Ok(children)
         })
     }
 

@@ -1,6 +1,7 @@
 //! The effects that run users' code and models. Each reports back to its tree's owner.
 
 mod call;
+mod compaction;
 mod conversation;
 mod host;
 mod plan;
