@@ -6,6 +6,7 @@ const checks = {
   rustfmt: "cargo fmt --all --check",
   clippy: "cargo clippy --workspace --all-features --all-targets -- -D warnings",
   biome: "npx biome check --error-on-warnings",
+  layout: "node scripts/check-layout.js",
   tsc: "npm exec --workspaces --include-workspace-root -- tsc",
   cargo: "cargo test --workspace --all-features --no-fail-fast",
   postgres: "node scripts/with-postgres.js cargo test --workspace --all-features --test it",
