@@ -1,9 +1,10 @@
 //! The `subthread` command.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-#[tokio::main]
-async fn main() -> std::process::ExitCode {
-    subthread::cli::main().await
+fn main() -> std::io::Result<std::process::ExitCode> {
+    // With one core there is no work to share, and sharing has a cost.
+    let mut runtime = match std::thread::available_parallelism().map(usize::from) {
+        Ok(1) => tokio::runtime::Builder::new_current_thread(),
+        _ => tokio::runtime::Builder::new_multi_thread(),
+    };
+    Ok(runtime.enable_all().build()?.block_on(subthread::cli::main()))
 }

@@ -95,6 +95,8 @@ impl Owner {
                 () = self.node.clock.sleep_until(deadline.unwrap_or_default()), if deadline.is_some() => {}
                 () = async { sleep(LINGER).await }, if is_idle => break,
             }
+            // Lets the siblings of whatever woke it report too, and share its commit.
+            tokio::task::yield_now().await;
         }
         self.tasks.park();
         Ok(())

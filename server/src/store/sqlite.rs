@@ -33,6 +33,8 @@ impl Sqlite {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // A checkpoint writes each page once, however many commits changed it.
+            .pragma("wal_autocheckpoint", "4000")
             .statement_cache_capacity(256)
             .disable_statement_logging();
         let in_memory = url.ends_with(":memory:");
@@ -46,7 +48,9 @@ impl Sqlite {
                 .idle_timeout(None)
                 .max_lifetime(None)
         };
-        let writer = pool(1).connect_with(options.clone()).await.map_err(|error| cannot_open(&error))?;
+        // Otherwise an upsert of many rows keeps its undo log in a temporary file.
+        let writing = options.clone().pragma("temp_store", "MEMORY");
+        let writer = pool(1).connect_with(writing).await.map_err(|error| cannot_open(&error))?;
         let migrator = migrator(MIGRATIONS, |text| text.replace("{serial}", "INTEGER PRIMARY KEY"));
         migrator.run(&writer).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => cannot_open(&TOO_NEW),

@@ -1,14 +1,19 @@
 //! Group commit: whatever arrives while one sync is under way shares the next.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep_until},
+};
 
 use super::{database::Database, rows::Rows};
 use crate::protocol::Result;
 
 /// Bounds how long a small commit can wait behind others.
 const MAX_BATCH_ROWS: usize = 4096;
+/// Bounds how long a batch is left to fill.
+const LONGEST_ROUND: Duration = Duration::from_millis(4);
 
 pub(super) struct Commit {
     pub(super) rows: Rows,
@@ -17,12 +22,17 @@ pub(super) struct Commit {
 
 pub(super) async fn run(database: Arc<Database>, mut commits: mpsc::UnboundedReceiver<Commit>) {
     while let Some(batch) = next_batch(&mut commits, |commit| commit.rows.len()).await {
+        let began = Instant::now();
         let together = write(&database, &batch.iter().map(|commit| &commit.rows).collect::<Vec<_>>()).await;
         let shared = batch.len() > 1;
         for Commit { rows, done } in batch {
             // One tree's bad row must not fail the others.
             let outcome = if together.is_err() && shared { write(&database, &[&rows]).await } else { together.clone() };
             let _ = done.send(outcome);
+        }
+        // A sync costs about the same whatever it carries, so under load it pays to let the next batch fill.
+        if shared {
+            sleep_until(began + LONGEST_ROUND.min(began.elapsed() * 4)).await;
         }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::Feed;
+use super::{Feed, pacer::Pacer};
 use crate::protocol::{Scope, ThreadId};
 
 /// The feeds that an owner or a watcher holds.
@@ -16,6 +16,7 @@ use crate::protocol::{Scope, ThreadId};
 pub(crate) struct Feeds {
     open: Mutex<HashMap<(Scope, ThreadId), Weak<Feed>>>,
     epochs: AtomicU64,
+    pub(super) pacer: Arc<Pacer>,
 }
 
 impl Feeds {

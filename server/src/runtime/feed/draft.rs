@@ -16,13 +16,16 @@ pub(super) struct Draft {
     pub(super) sealed: bool,
     /// Another node is writing it.
     pub(super) mirrored: bool,
+    /// It has text that waits for the pacer's next round.
+    due: bool,
+    _stream: Option<Arc<()>>,
 }
 
 impl Draft {
     /// A copy that watchers already have.
     #[cfg(feature = "postgres")]
     pub(super) fn mirrored(message: Message) -> Self {
-        Self { sent: extent(&message.parts), message, sealed: true, mirrored: true }
+        Self { sent: extent(&message.parts), message, sealed: true, mirrored: true, due: false, _stream: None }
     }
 
     pub(super) fn is_shown(&self) -> bool {
@@ -40,6 +43,7 @@ impl Draft {
 
     /// The ops that bring watchers up to date.
     pub(super) fn unsent(&mut self) -> Vec<Op> {
+        self.due = false;
         let Message { id, parts, .. } = &self.message;
         let now = extent(parts);
         let (count, length) = std::mem::replace(&mut self.sent, now);
@@ -75,13 +79,9 @@ pub(crate) struct DraftWriter {
 impl DraftWriter {
     pub(crate) fn begin(feed: Arc<Feed>, message: Message) -> Self {
         let id = message.id.clone();
-        feed.set_draft(Draft { message, sent: (0, 0), sealed: false, mirrored: false });
+        let stream = Some(feed.feeds.pacer.streams.clone());
+        feed.set_draft(Draft { message, sent: (0, 0), sealed: false, mirrored: false, due: false, _stream: stream });
         Self { feed, id }
-    }
-
-    /// Sends watchers what has been written since the last flush.
-    pub(crate) fn flush(&self) {
-        self.feed.edit_draft(&self.id, Draft::unsent);
     }
 
     /// Takes back the text of an attempt that failed.
@@ -102,9 +102,16 @@ impl DraftWriter {
         parts
     }
 
+    /// The first text goes out at once, and the rest with the pacer's rounds.
     fn write(&self, delta: &str, thinking: bool) {
         self.feed.edit_draft(&self.id, |draft| {
             draft.write(delta, thinking);
+            if !draft.is_shown() {
+                return draft.unsent();
+            }
+            if !std::mem::replace(&mut draft.due, true) {
+                self.feed.feeds.pacer.queue(self.feed.clone());
+            }
             Vec::new()
         });
     }

@@ -3,6 +3,7 @@
 mod directory;
 mod draft;
 mod outbox;
+mod pacer;
 mod patches;
 mod thread_feed;
 

@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub(crate) struct Feed {
-    feeds: Arc<Feeds>,
+    pub(super) feeds: Arc<Feeds>,
     key: (Scope, ThreadId),
     inner: Mutex<Inner>,
     settled: Notify,
@@ -152,6 +152,11 @@ impl Feed {
 
     pub(super) fn set_draft(&self, draft: Draft) {
         self.inner.lock().draft = Some(draft);
+    }
+
+    /// Sends watchers what has been written since they were last sent any.
+    pub(super) fn flush_draft(&self) {
+        self.inner.lock().flush_draft();
     }
 
     pub(super) fn edit_draft(&self, id: &MessageId, edit: impl FnOnce(&mut Draft) -> Vec<Op>) {

@@ -46,7 +46,7 @@ impl Step<'_> {
             None => self.connect(endpoint, request.await?).await?,
         };
         let attempt = |usage| Attempt { model: "ag-ui".into(), started_at, usage: Some(usage), error: None };
-        match self.flushing(run.step(&mut self.draft.clone())).await? {
+        match run.step(&mut self.draft.clone()).await? {
             RemoteStep::Finished(usage) => Ok((attempt(usage), Vec::new())),
             RemoteStep::Call(RawCall { name, arguments }) => {
                 *connection = Some(run);

@@ -1,6 +1,6 @@
 //! One step: a model request, with its retries and its budget.
 
-use std::{pin::pin, sync::Arc};
+use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
@@ -110,7 +110,7 @@ impl Step<'_> {
                 Some(text) => text,
                 None => &mut draft,
             };
-            match self.flushing(attempts.attempt(request, sink)).await {
+            match attempts.attempt(request, sink).await {
                 Ok(finish) => {
                     attempt.usage = finish.usage.map(|usage| model.priced(usage));
                     self.ran_out = squeezed && finish.reason == FinishReason::Length;
@@ -127,17 +127,6 @@ impl Step<'_> {
                 }
             }
         }
-    }
-
-    /// Watchers are sent one patch for all that each poll read, so a burst costs little and a lone token does not wait.
-    pub(super) async fn flushing<T>(&self, writing: impl Future<Output = T>) -> T {
-        let mut writing = pin!(writing);
-        std::future::poll_fn(|context| {
-            let poll = writing.as_mut().poll(context);
-            self.draft.flush();
-            poll
-        })
-        .await
     }
 
     /// Returns whether the budget allows less output than was wanted.
