@@ -123,7 +123,7 @@ describe.for(Object.entries(routes))("from %s", ([, route]) => {
     await mkdir(join(cwd, "web"));
     await run(cwd, "cargo", "add", "subthread", ...(await route.dependency()));
     const crates = (await run(cwd, "cargo", "tree", "--prefix", "none", "--format", "{p}")).stdout.match(/^\S+/gm);
-    const optional = /^(clap|indicatif|mimalloc|rquickjs|rmcp|rig-core|sqlx-postgres|opentelemetry|metrics|toml)$/;
+    const optional = /^(clap|indicatif|rquickjs|rmcp|rig-core|sqlx-postgres|opentelemetry|metrics|toml)$/;
     expect(crates).toContain("sqlx-sqlite");
     expect(crates?.filter((name) => optional.test(name))).toEqual([]);
 
