@@ -216,6 +216,13 @@ impl<C: 'static, I: Serialize, D: Serialize, M: Serialize> Specialist<C, I, D, M
     }
 
     /// Gives the child another identity. It stays in its caller's scope, and can no longer be run directly.
+    ///
+    /// It must be of the child's own type:
+    ///
+    /// ```compile_fail,E0308
+    /// let child = subthread::define_agent("child").identity::<u32>();
+    /// let _: subthread::Specialist<(), u32> = subthread::specialist(&child, "Helps.").identity(async |_| Ok("seven"));
+    /// ```
     pub fn identity<Fut>(self, map: impl Fn(SubagentCall<C>) -> Fut + Send + Sync + 'static) -> Self
     where
         Fut: Future<Output = Result<I>> + Send + 'static,
