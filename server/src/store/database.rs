@@ -101,14 +101,15 @@ impl Database {
         let _ = if matches!(self, Self::Sqlite(_)) { text.write_char('?') } else { write!(text, "${n}") };
     }
 
+    /// The drivers' futures are large, and unboxed they would be part of every task that may ever read.
     pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<Row>> {
         match self {
             Self::Sqlite(db) => {
-                let rows = query!(sql).fetch_all(&db.readers).await.map_err(unavailable)?;
+                let rows = Box::pin(query!(sql).fetch_all(&db.readers)).await.map_err(unavailable)?;
                 Ok(rows.into_iter().map(Row::Sqlite).collect())
             }
             #[cfg(feature = "postgres")]
-            Self::Postgres(db) => Ok(db.fetch(sql).await?.into_iter().map(Row::Postgres).collect()),
+            Self::Postgres(db) => Ok(Box::pin(db.fetch(sql)).await?.into_iter().map(Row::Postgres).collect()),
         }
     }
 

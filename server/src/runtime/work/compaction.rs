@@ -26,7 +26,7 @@ impl Step<'_> {
             let mut request = Request { turns: self.worker.turns(conversation.records()).await?, ..frame.clone() };
             if let Some(window) = window.take().filter(|window| is_near(*window, &request)) {
                 // The estimate is cautious, so the request may fit even if no summary can be had.
-                match self.summarise(model, &frame, &mut conversation, window, window / 8).await {
+                match Box::pin(self.summarise(model, &frame, &mut conversation, window, window / 8)).await {
                     Ok(true) => continue,
                     Ok(false) => {}
                     Err(error) => tracing::warn!(%error, "a long thread could not be summarised"),
@@ -40,7 +40,7 @@ impl Step<'_> {
                 ModelErrorKind::ContextOverflow if overflows < MAX_OVERFLOWS => {
                     overflows += 1;
                     let size = request.estimated_tokens().min(model.context_window.unwrap_or(u64::MAX));
-                    self.summarise(model, &frame, &mut conversation, size, 1).await?
+                    Box::pin(self.summarise(model, &frame, &mut conversation, size, 1)).await?
                 }
                 ModelErrorKind::Fatal => conversation.drop_unanswered_files(self.worker),
                 _ => false,

@@ -46,20 +46,22 @@ pub(super) struct Step<'a> {
 }
 
 impl Step<'_> {
+    /// Its brief or rare parts are boxed, since every stream holds this future for as long as it lasts.
     async fn take(&mut self, transcript: Vec<Arc<Entry>>) -> Result<(Attempt, StepReply)> {
         let worker = self.worker;
         let agent = worker.agent()?;
         let output = OutputType::of(agent, &worker.run.terms)?;
         let (frame, conversation) = (self.frame(agent, output.as_ref()).await?, Conversation::new(transcript));
         let (attempt, calls, replay) = if let Some(endpoint) = &agent.remote {
-            let request = async { Ok(Request { turns: worker.turns(conversation.records()).await?, ..frame }) };
-            let (attempt, calls) = self.relay(endpoint, request).await?;
+            let request =
+                async { Ok(Request { turns: Box::pin(worker.turns(conversation.records())).await?, ..frame }) };
+            let (attempt, calls) = Box::pin(self.relay(endpoint, request)).await?;
             (attempt, calls, None)
         } else {
             let model = agent.model_named(worker.run.terms.model.as_deref())?;
             let (attempt, finish) = self.converse(model, frame, conversation).await?;
             let calls = if self.ran_out { Vec::new() } else { finish.calls };
-            (attempt, plan_calls(worker, &self.job.step, calls).await, finish.replay)
+            (attempt, Box::pin(plan_calls(worker, &self.job.step, calls)).await, finish.replay)
         };
 
         let parts = self.draft.parts();
@@ -67,7 +69,7 @@ impl Step<'_> {
             Next::Finish(Verdict::Fail(Error::spent_budget("ran out in the middle of the answer")))
         } else if calls.is_empty() {
             let text = parts.iter().filter_map(Part::as_text).collect();
-            Next::Finish(guard(verdict(worker, self.job, output, text)).await.unwrap_or_else(Verdict::Fail))
+            Next::Finish(guard(Box::pin(verdict(worker, self.job, output, text))).await.unwrap_or_else(Verdict::Fail))
         } else {
             Next::Calls(calls)
         };
