@@ -11,6 +11,7 @@ mod deadlines;
 mod entries;
 mod files;
 mod flush;
+mod inbox;
 mod input;
 mod limits;
 mod load;
