@@ -72,7 +72,7 @@ function rootExports() {
 const owners = rootExports();
 // Tests, the simulation among them, may import anything.
 checkOrder("server/src", listed("Module"), /(?<!\/tests|\/simulation\/\w+)\.rs$/, (path) => {
-  const code = read(`server/src/${path}`).replace(/\/\/.*|\n#\[cfg\(test\)\]\nmod tests \{[^]*/g, "");
+  const code = read(`server/src/${path}`).replace(/\/\/.*|\n#\[cfg\(test\)\]\nmod tests \{[\s\S]*/g, "");
   const names = captures(code, /\bcrate::(\w+|\{[^;]*)/g).flatMap(heads);
   return names.map((name) => owners.get(name) ?? name);
 });
