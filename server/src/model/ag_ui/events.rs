@@ -59,19 +59,6 @@ pub(super) struct TokenUsage {
 }
 
 impl Event {
-    /// About how many bytes it holds.
-    pub(super) fn size(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::TextMessageContent { delta, .. }
-                | Self::ReasoningMessageContent { delta }
-                | Self::ToolCallChunk { delta, .. } => delta.as_ref().map_or(0, String::len),
-                Self::ToolCallResult { content, .. } => content.to_string().len(),
-                Self::MessagesSnapshot { messages } => messages.iter().map(|it| it.to_string().len()).sum(),
-                _ => 0,
-            }
-    }
-
     pub(super) fn ends_run(&self) -> bool {
         matches!(self, Self::RunFinished { .. } | Self::RunError { .. })
     }

@@ -19,9 +19,6 @@ use crate::{
 /// A delegated run has its deadline as well. This bounds one that was sent to directly.
 const SILENCE: Duration = Duration::from_secs(30 * 60);
 
-/// What may pile up while a call's result is awaited, such as the results of other calls.
-const MAX_KEPT_BYTES: usize = 4 * MAX_REPLY_BYTES;
-
 /// A run's open connection. Dropping it is how AG-UI cancels.
 pub(crate) struct RemoteRun {
     endpoint: Endpoint,
@@ -124,18 +121,13 @@ impl RemoteRun {
 
     /// Waits for the result of the last step's call. Events that come first are kept for the next step.
     pub(crate) async fn result(&mut self) -> Result<Value> {
-        let (mut at, mut kept) = (0, 0);
+        let mut at = 0;
         loop {
             while at == self.events.len() && self.read().await {}
             match self.events.get(at).filter(|event| !event.ends_run()) {
                 Some(Event::ToolCallResult { tool_call_id, .. }) if *tool_call_id == self.running => {}
-                Some(_) if kept > MAX_KEPT_BYTES => {
-                    (self.body, self.events, self.failure) = (None, VecDeque::new(), too_large(MAX_KEPT_BYTES));
-                    at = 0;
-                    continue;
-                }
-                Some(other) => {
-                    (at, kept) = (at + 1, kept + other.size());
+                Some(_) => {
+                    at += 1;
                     continue;
                 }
                 None => return Err(Error::new(ErrorCode::OutcomeUnknown, "The remote agent reported no result.")),

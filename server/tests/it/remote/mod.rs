@@ -261,12 +261,6 @@ async fn a_message_that_steers_it_during_a_call_is_sent_once_the_remote_run_has_
     assert_eq!(server.body(1)["messages"].as_array().unwrap().last().unwrap()["content"], "Only open ones");
 }
 
-#[tokio::test]
-async fn an_agent_that_talks_without_end_in_place_of_a_result_fails() {
-    let (_server, runtime) = start([endless(digging(), framed([said(&"a".repeat(1 << 20))]), Duration::ZERO)]).await;
-    assert_eq!(ask(&runtime).await.error.unwrap().code, ErrorCode::ModelError);
-}
-
 #[cfg(feature = "prometheus")]
 #[tokio::test]
 async fn its_tool_names_make_no_metric_labels() {
