@@ -111,7 +111,7 @@ describeChat("cards and approvals", (open) => {
     await page.evaluate(() => void fake.thread("support", "new").call("deleteAccount", { id: 7 }).askApproval());
     await page.getByRole("status").getByText("Approval needed: Delete account.").waitFor();
     expect(await focused(page)).toBe("Message");
-    for (const key of ["Shift+Tab", "Shift+Tab", "Enter"]) await page.keyboard.press(key);
+    for (const key of ["Shift+Tab", "Shift+Tab", "Shift+Tab", "Enter"]) await page.keyboard.press(key);
     await expect.poll(() => focused(page)).toBe("Reason");
     await page.keyboard.type("Wrong account\n");
     await button(page, "Delete account Denied").waitFor();
