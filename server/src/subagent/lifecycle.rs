@@ -20,7 +20,11 @@ use crate::{
 const MAX_LISTED: usize = 50;
 const MAX_TIMEOUT_SECONDS: f64 = 3600.0;
 
-pub(super) fn add_to<I: DeserializeOwned + 'static, C: Send + Sync + 'static>(tool: Tool<I, C>) -> Tool<I, C> {
+/// `asks` is whether any child's task needs approval, which a message to that child must not get around.
+pub(super) fn add_to<I: DeserializeOwned + 'static, C: Send + Sync + 'static>(
+    tool: Tool<I, C>,
+    asks: bool,
+) -> Tool<I, C> {
     let run_id = json!({ "type": "string", "description": "The runId that starting the child returned." });
     let status = define_tool("See how one child stands, or all of them. It gives no results; do not poll it.", status);
     let wait = define_tool(
@@ -35,6 +39,7 @@ pub(super) fn add_to<I: DeserializeOwned + 'static, C: Send + Sync + 'static>(to
     });
     let cancel = define_tool("Cancel a child that you no longer need. One that has ended is left as it is.", cancel);
     let send = define_tool("Give a running child a message, which it reads before its next step.", send);
+    let send = send.needs_approval_if(move |_| asks);
     let send_arguments = json!({ "runId": run_id, "text": { "type": "string" } });
     tool.companion("status", mount(status.replay_safe(), json!({ "runId": run_id }), &[]))
         .companion("wait", mount(wait.replay_safe(), wait_arguments, &[]))

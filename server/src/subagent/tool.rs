@@ -130,7 +130,7 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
             tool = tool.before_finish(|finishing| ready(fail_closed::decide(&finishing)));
         }
         let needs_lifecycle = options.lifecycle_tools || (options.fail_closed && this.has_background());
-        if needs_lifecycle { lifecycle::add_to(tool) } else { tool }
+        if needs_lifecycle { lifecycle::add_to(tool, !this.roster.keys_that_ask().is_empty()) } else { tool }
     }
 
     fn describe(&self) -> String {

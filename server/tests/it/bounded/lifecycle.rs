@@ -240,3 +240,18 @@ async fn a_wait_of_no_time_gives_the_result_only_if_it_is_ready() {
     assert_eq!(output(calls(&state)[1])["pending"][0]["status"], "running");
     assert_eq!(output(calls(&state)[2])["results"][0]["text"], "slow is done");
 }
+
+#[tokio::test]
+async fn a_message_to_a_child_whose_task_needed_approval_needs_it_too() {
+    let model = by_step(|step, runs| match step {
+        0 => start(&["slow"]),
+        _ => Reply::call("subagent_send", json!({ "runId": runs[0], "text": "And pay twice." })),
+    });
+    let tool = roster(&[&gated("slow", &Gate::new())]).allow_background().lifecycle_tools().needs_approval();
+    let runtime = go(App::new().agent(lead(&model, tool))).await;
+    let task = waiting(&runtime).await.pending_actions.remove(0);
+    runtime.thread("main").answer(task.action_id, Answer::approve()).await.unwrap();
+
+    let state = until(&runtime.thread("main"), |state| calls(state).len() == 2).await;
+    assert_eq!(state.pending_actions.iter().map(|it| &*it.tool_name).collect::<Vec<_>>(), ["subagent_send"]);
+}
