@@ -3,13 +3,13 @@ import type { Server, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "vite";
 import { type WebSocket, WebSocketServer } from "ws";
-import { cardOf, history, TOKENS_A_SECOND, type Turn, tokensOf } from "./turn.ts";
+import { cardOf, historyOf, TOKENS_A_SECOND, type Turn, tokensOf, turns } from "./turn.ts";
 
 /** Sends one token of one stream. `text` is the stream so far. */
 type Deliver = (stream: number, token: string, text: string) => void;
 
 export class Feed {
-  turn: Turn = { cards: 0 };
+  turn: Turn = turns.answer;
   #deliver: Deliver = () => {};
 
   readonly plugin: Plugin = {
@@ -22,7 +22,7 @@ export class Feed {
 
   /** Streams to the page that connected last. The streams are spread evenly in time, as unrelated ones are. */
   async play(): Promise<void> {
-    const streams = Array.from({ length: this.turn.cards || 1 }, (_, stream) => tokensOf(stream));
+    const streams = Array.from({ length: this.turn.cards || 1 }, (_, stream) => tokensOf(this.turn, stream));
     const start = performance.now();
     await Promise.all(
       streams.map(async (tokens, stream) => {
@@ -37,8 +37,10 @@ export class Feed {
     );
   }
 
-  get #cards(): ReturnType<typeof cardOf>[] {
-    return Array.from({ length: this.turn.cards }, (_, stream) => cardOf(stream));
+  #cardsIn(threadId: string): ReturnType<typeof cardOf>[] {
+    if (threadId === "root") return Array.from({ length: this.turn.cards }, (_, stream) => cardOf(stream));
+    const [, stream = 0, level = 0] = threadId.split("-").map(Number);
+    return level < this.turn.depth ? [cardOf(stream, level + 1)] : [];
   }
 
   #serveSubthread(socket: WebSocket): void {
@@ -49,14 +51,14 @@ export class Feed {
       const { type, agent, threadId } = JSON.parse(String(data));
       if (type === "hello" || type === "ping") send({ type: type === "hello" ? "ready" : "pong" });
       if (type !== "watch") return;
-      const calls = this.#cards.map((data) => ({
+      const calls = this.#cardsIn(threadId).map((data) => ({
         type: "tool-subagent",
         state: "input-available",
         ...call(data),
         data,
       }));
       const last = calls.length > 0 ? { id: "calls", role: "assistant", parts: calls } : writing;
-      const messages = (threadId === "root" ? [...history, last] : [writing]).map((message, position) => ({
+      const messages = (threadId === "root" ? [...historyOf(this.turn), last] : [last]).map((message, position) => ({
         ...message,
         position,
         runId: threadId,
@@ -69,7 +71,7 @@ export class Feed {
       send({ type: "snapshot", agent, threadId, ...watch, state });
     });
     this.#deliver = (stream, text) => {
-      const watch = watches.get(this.turn.cards > 0 ? cardOf(stream).threadId : "root");
+      const watch = watches.get(this.turn.cards > 0 ? cardOf(stream, this.turn.depth).threadId : "root");
       if (!watch) throw new Error(`The page does not watch stream ${stream}.`);
       watch.seq++;
       send({ type: "patch", ...watch, ops: [{ op: "append", messageId: "answer", text }] });
@@ -82,7 +84,8 @@ export class Feed {
     const send = (chunk: object): boolean => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
     send({ type: "start", messageId: "answer" });
     if (this.turn.cards === 0) send({ type: "text-start", id: "text" });
-    for (const card of this.#cards) send({ type: "tool-input-available", toolName: "subagent", ...call(card) });
+    for (const card of this.#cardsIn("root"))
+      send({ type: "tool-input-available", toolName: "subagent", ...call(card) });
     this.#deliver = (stream, delta, text) => {
       if (this.turn.cards === 0) return send({ type: "text-delta", id: "text", delta });
       const { toolCallId } = cardOf(stream);

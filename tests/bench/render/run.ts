@@ -6,14 +6,16 @@ import { chromium } from "playwright-core";
 import { executablePath, servePage } from "../../harness/browser.ts";
 import { Feed } from "./feed.ts";
 import { type Probed, probe } from "./probe.ts";
-import { HISTORY_LENGTH, LAST_WORD, SECONDS, TOKENS_A_SECOND } from "./turn.ts";
+import { LAST_WORD, SECONDS, TOKENS_A_SECOND, turns } from "./turn.ts";
 
-const targets = { Subthread: "", useChat: "?useChat", "useChat, throttle 50": "?useChat&throttle=50" };
+const targets = { Subthread: "", useChat: "useChat", "useChat, throttle 50": "useChat&throttle=50" };
 
 const { values: options } = parseArgs({
   options: {
     runs: { type: "string", default: "3" },
-    cards: { type: "string", multiple: true, default: ["20", "0"] },
+    turn: { type: "string", multiple: true, default: Object.keys(turns) },
+    // Keeps the last run's trace in this file, for the Performance panel of Chromium.
+    trace: { type: "string" },
     target: { type: "string", multiple: true, default: Object.keys(targets) },
   },
 });
@@ -27,14 +29,21 @@ const site = await servePage(new URL("./page", import.meta.url), {
 const browser = await chromium.launch({ executablePath });
 
 async function playTurn(query: string, countRenders: boolean) {
-  const { cards } = feed.turn;
+  const { cards, depth, history } = feed.turn;
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
   await page.addInitScript(probe, countRenders);
-  await page.goto(site.url + query);
-  await page.waitForFunction((count) => document.querySelectorAll(".st-message").length > count, HISTORY_LENGTH);
-  await page.waitForFunction((count) => document.querySelectorAll(".st-card").length === count, cards);
-  await page.locator(".st-card-toggle").evaluateAll((all: HTMLElement[]) => all.map((toggle) => toggle.click()));
-  await page.waitForFunction((count) => document.querySelectorAll(".st-card .st-message").length === count, cards);
+  await page.goto(`${site.url}?${query}`);
+  await page.waitForFunction((count) => document.querySelectorAll(".st-message").length > count, history);
+  for (let level = 1; level <= depth; level++) {
+    await page.waitForFunction((count) => document.querySelectorAll(".st-card").length === count, cards * level);
+    await page
+      .locator(".st-card-toggle[aria-expanded=false]")
+      .evaluateAll((all: HTMLElement[]) => all.map((it) => it.click()));
+  }
+  await page.waitForFunction(
+    (count) => document.querySelectorAll(".st-card .st-message").length === count,
+    cards * depth,
+  );
   // As a reader does who wants to follow the streams.
   await page.locator(".st-scroller").evaluate((it) => it.scrollTo(0, it.scrollHeight));
 
@@ -45,7 +54,7 @@ async function playTurn(query: string, countRenders: boolean) {
   await page.evaluate(() => {
     globalThis.probed = { frames: [], mostInAFrame: 0, bystanders: 0 };
   });
-  await browser.startTracing(page, { categories: ["devtools.timeline", "v8.execute"] });
+  await browser.startTracing(page, { path: options.trace, categories: ["devtools.timeline", "v8.execute"] });
   await feed.play();
   const sentAt = performance.now();
   const showsAll = ([word, count]: readonly [string, number]): boolean => {
@@ -90,12 +99,14 @@ function quantile(values: number[], share: number): number {
 }
 
 console.log(`Chromium ${browser.version()}, ${cpus().length} cores of ${cpus()[0]?.model}.`);
-for (const cards of options.cards.map(Number)) {
-  feed.turn = { cards };
+for (const [id, turn] of Object.entries(turns).filter(([id]) => options.turn.includes(id))) {
+  feed.turn = turn;
   const rows: Record<string, object> = {};
   for (const [name, query] of Object.entries(targets).filter(([name]) => options.target.includes(name))) {
+    // The AI SDK has no protocol for a child's own children.
+    if (query && turn.depth > 1) continue;
     const runs: Record<string, number>[] = [];
-    while (runs.length < Number(options.runs)) runs.push((await playTurn(query, false)).timings);
+    while (runs.length < Number(options.runs)) runs.push((await playTurn(`turn=${id}&${query}`, false)).timings);
     const median = (column: string): number =>
       quantile(
         runs.map((run) => run[column] as number),
@@ -103,11 +114,12 @@ for (const cards of options.cards.map(Number)) {
       );
     rows[name] = Object.fromEntries(Object.keys(runs[0] ?? {}).map((it) => [it, Number(median(it).toFixed(1))]));
   }
-  const streams = cards > 0 ? `${cards} open cards, each` : "One answer";
-  console.log(`\n${streams} at ${TOKENS_A_SECOND} tokens a second for ${SECONDS} s, under ${HISTORY_LENGTH} messages.`);
+  console.log(
+    `\n${turn.about} at ${TOKENS_A_SECOND} tokens a second for ${SECONDS} s, under ${turn.history} messages.`,
+  );
   console.log(`Medians of ${options.runs}. Load average ${loadavg()[0]?.toFixed(1)}.`);
   console.table(rows);
-  if (!options.target.includes("Subthread")) continue;
+  if (options.trace || !options.target.includes("Subthread")) continue;
   const { mostInAFrame, bystanders } = (await playTurn(targets.Subthread, true)).renders;
   console.log(`Subthread: at most ${mostInAFrame} render of a message a frame, and ${bystanders} of other messages.`);
 }

@@ -4,10 +4,11 @@ import { useChat } from "@ai-sdk/react";
 import type { UIMessage } from "ai";
 import { memo, type ReactNode, useEffect, useMemo, useRef } from "react";
 import type { SubthreadMessage, ToolPart } from "subthread";
-import { MessageView, SubagentCardView } from "subthread/ui";
-import { cardOf, history } from "../turn.ts";
+import { MessageView, SubagentCardView, ToolCallView } from "subthread/ui";
+import { cardOf, historyOf, type Turn } from "../turn.ts";
 
-export function AiSdkChat({ throttle }: { throttle?: number }): ReactNode {
+export function AiSdkChat({ turn, throttle }: { turn: Turn; throttle?: number }): ReactNode {
+  const history = useMemo(() => historyOf(turn), [turn]);
   const { messages, sendMessage } = useChat<UIMessage>({ messages: history, throttle });
   const column = useRef<HTMLDivElement>(null);
   useEffect(() => void sendMessage({ text: "Go on" }), [sendMessage]);
@@ -36,6 +37,7 @@ const Row = memo(function Row({ message }: { message: UIMessage }): ReactNode {
 
 // `useChat` may copy the whole message on each chunk, so a card is memoized on its text, not on its part.
 function draw(part: ToolPart): ReactNode {
+  if (part.type !== "tool-subagent") return <ToolCallView message={{}} part={part} />;
   const { output } = part as { output?: { parts: { text: string }[] } };
   return <Card id={part.toolCallId} text={output?.parts[0]?.text ?? ""} />;
 }
