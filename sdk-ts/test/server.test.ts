@@ -38,3 +38,23 @@ test.for<[string, Secret, Record<string, string>, string, number]>([
     Number(status === 500),
   ]);
 });
+
+const post = (handler: (request: Request) => Promise<Response>) =>
+  handler(new Request("http://localhost", { method: "POST", body: CALL }));
+
+test("tools may be a bundled module, whose exports are getters", async () => {
+  const tools = {
+    get refund() {
+      return () => "done";
+    },
+  };
+  expect(await (await post(createHandler({ secret: false, tools }))).json()).toBe("done");
+});
+
+test("a ToolError from another copy of the package is still told to the model", async () => {
+  vi.resetModules();
+  const { ToolError } = await import("../src/server/index.js");
+  const refund = () => Promise.reject(new ToolError("No such order."));
+  const response = await post(createHandler({ secret: false, tools: { refund } }));
+  expect([response.status, await response.json()]).toEqual([422, { error: { message: "No such order." } }]);
+});

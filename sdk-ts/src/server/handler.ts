@@ -1,13 +1,19 @@
-import { SubthreadError } from "../errors.js";
+import { messageOf, SubthreadError } from "../errors.js";
+import { lookUp } from "../look-up.js";
 import type { Claims } from "./calls.js";
 import type { BackendContract, Handlers } from "./contract.js";
 import { type Secret, verifyRequest } from "./verify.js";
 
+const brand = Symbol.for("subthread.toolError");
+
 /** A failure whose message the model and browsers may read. Any other error is kept from them. */
 export class ToolError extends Error {
   override readonly name = "ToolError";
+  /** By which a handler from another copy of the package knows it. */
+  readonly [brand] = true;
 }
 
+/** A backend's functions, and how its calls are verified. */
 export type HandlerOptions<B extends BackendContract, Identity> = Handlers<B, Identity> & {
   /** The value of the variable that the config's `secret_env` names. */
   secret: Secret;
@@ -33,7 +39,7 @@ export function createHandler<B extends BackendContract = BackendContract, Ident
       call = (await verifyRequest(request, secret)) as Call;
       return Response.json(await answer(options, call, request.signal));
     } catch (error) {
-      if (error instanceof ToolError) return failure(422, error.message);
+      if (brand in Object(error)) return failure(422, messageOf(error));
       if (!call && error instanceof SubthreadError) return failure(error.status ?? 400, error.message);
       onError(error);
       return failure(500, "The handler failed.");
@@ -53,7 +59,7 @@ async function answer(handlers: object, { type, ...call }: Call, signal: AbortSi
 }
 
 function find(handlers: object, path: string[]): (...args: unknown[]) => unknown {
-  const step = (parent: unknown, key: string) => Object.getOwnPropertyDescriptor(Object(parent), key)?.value;
+  const step = (parent: unknown, key: string) => lookUp(Object(parent), key);
   const found = path.reduce(step, handlers);
   if (typeof found !== "function") throw new Error(`The handler has no function at ${path.join(".")}.`);
   return found as (...args: unknown[]) => unknown;
