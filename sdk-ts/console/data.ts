@@ -2,7 +2,7 @@ import { createContext, useCallback, useContext, useEffect, useRef, useState } f
 import type { Admin, AdminSession, Page, PageQuery } from "../src/admin/index.js";
 import type { SubthreadError } from "../src/index.js";
 
-export type Access = { admin: Admin; session: AdminSession };
+type Access = { admin: Admin; session: AdminSession };
 
 export const AccessContext = createContext<Access | undefined>(undefined);
 
@@ -10,7 +10,7 @@ export function useAccess(): Access {
   return useContext(AccessContext) as Access;
 }
 
-export type Polled<T> = { data?: T; error?: SubthreadError; refresh(): void };
+type Polled<T> = { data?: T; error?: SubthreadError; refresh(): void };
 
 /**
  * Reads now, when `key` changes, and then at intervals while the tab shows. The last result stays until the next comes.

@@ -1,7 +1,7 @@
 // The address is in the fragment, such as `#/threads/abc?scope=acme`, so that every view can be linked to.
 import { useMemo, useSyncExternalStore } from "react";
 
-export type Route = { path: string[]; query: URLSearchParams };
+type Route = { path: string[]; query: URLSearchParams };
 
 function subscribe(listener: () => void): () => void {
   addEventListener("hashchange", listener);

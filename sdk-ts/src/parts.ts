@@ -19,6 +19,11 @@ export function isActionOf<C extends AgentContract>(action: Action, agent: C["id
   return action.agent === agent;
 }
 
+/** All that waits in a thread and below it. */
+export function actionsOf<A>(state: { pendingActions: A[]; childActions: A[] }): A[] {
+  return [...state.pendingActions, ...state.childActions];
+}
+
 /** A message's text, without its reasoning. */
 export function textOf(message: { parts: readonly { type: string; text?: string }[] }): string {
   return message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");

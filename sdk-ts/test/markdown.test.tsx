@@ -1,6 +1,7 @@
 // @vitest-environment happy-dom
-import { render } from "@testing-library/react";
-import { expect, test } from "vitest";
+import { act, render } from "@testing-library/react";
+import { Lexer } from "marked";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Markdown } from "../src/ui/index.js";
 
 const answer = `## The plan
@@ -38,7 +39,7 @@ test("no markup shows while an answer streams, and it ends as the whole text wou
     if (/[*`#|~[\]>]|--|https/.test(container.textContent)) withMarkup.push(container.textContent.slice(-30));
   }
   expect(withMarkup).toEqual([]);
-  expect(container.innerHTML).toBe(html(answer));
+  expect(container.innerHTML.replace(' data-streaming="true"', "")).toBe(html(answer));
 });
 
 test("a finished block keeps its element to the end, and so a reader's selection", () => {
@@ -71,4 +72,53 @@ test("Windows line ends read as any other", () => {
 
 test("very deep nesting still shows its text", () => {
   expect(html(`${"> ".repeat(500)}deep`)).toContain("deep");
+});
+
+const many = (line: (at: number) => string) => Array.from({ length: 70 }, (_, at) => line(at)).join("");
+const longBlocks = {
+  list: many((at) => `${at + 3}. Item **${at}**\n${at % 9 ? "" : "    - [x] Inner\n    - more\n"}`),
+  table: `| A | B |\n| - | -: |\n${many((at) => `| ${at} | \`b\` |\n`)}`,
+  code: `  \`\`\`\`js\n${many((at) => (at % 5 ? `    a[${at}] * 2;\n` : "\n  ```\n\n"))}  \`\`\`\`\n`,
+};
+
+test.for(Object.entries(longBlocks))("a long %s streams as it would read whole, in tokens of any size", ([, block]) => {
+  const text = `Before\n\n${block}\n${block.replace("|", "Between\n\n|")}\nAfter.`;
+  for (const size of [3, 17, 400]) {
+    const { container, rerender } = render(<Markdown text="" streaming />);
+    for (let end = size; end < text.length + size; end += size) {
+      rerender(<Markdown text={text.slice(0, end)} streaming />);
+    }
+    // A list that turns out to be loose gets its paragraphs when the answer ends.
+    const bare = (markup: string) => markup.replace(/<\/?p>| data-streaming="true"/g, "");
+    expect(bare(container.innerHTML)).toBe(bare(html(text)));
+  }
+});
+
+test.for(Object.entries(longBlocks))("only the end of a long %s is parsed again", ([, block]) => {
+  const { rerender } = render(<Markdown text={block.slice(0, -20)} streaming />);
+  const lex = vi.spyOn(Lexer, "lex");
+  onTestFinished(() => lex.mockRestore());
+  rerender(<Markdown text={block} streaming />);
+  expect(Math.max(...lex.mock.calls.map(([source]) => source.length))).toBeLessThan(100);
+  expect(lex).toHaveBeenCalled();
+});
+
+test("code keeps every character", () => {
+  const code = many((at) => (at % 3 ? `\tline ${at}\u2028\n` : "\n"));
+  expect(render(<Markdown text={`~~~\n${code}end\n~~~`} />).container.querySelector("pre")?.textContent).toBe(
+    `${code}end`,
+  );
+});
+
+test("a huge paragraph is not drawn for every token, and catches up by itself", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const text = "word ".repeat(4000);
+  const { container, rerender } = render(<Markdown text={text} streaming />);
+  rerender(<Markdown text={`${text}more`} streaming />);
+  expect(container.textContent).toBe(text.trim());
+  act(() => void vi.runAllTimers());
+  expect(container.textContent).toBe(`${text}more`);
+  rerender(<Markdown text={`${text}more, and the end`} />);
+  expect(container.textContent).toBe(`${text}more, and the end`);
 });

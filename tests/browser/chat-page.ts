@@ -6,19 +6,23 @@ import { describeInBrowser, type Site, servePage } from "../harness/browser.js";
 /** Opens one of the scenes, or `new` for an empty thread, and waits for its first state. */
 export type OpenScene = (scene: string, options?: BrowserContextOptions) => Promise<Page>;
 
-export function describeChat(name: string, suite: (open: OpenScene) => void): void {
-  describeInBrowser(name, (open) => {
-    let site: Site;
-    beforeAll(async () => {
-      site = await servePage(new URL("./chat", import.meta.url));
-    });
-    afterAll(() => site?.close());
-    suite(async (scene, options) => {
-      const page = await open(`${site.url}?thread=${scene}`, options);
-      await page.locator(".st-message, .st-welcome").first().waitFor();
-      return page;
-    });
-  });
+export function describeChat(name: string, suite: (open: OpenScene) => void, args?: string[]): void {
+  describeInBrowser(
+    name,
+    (open) => {
+      let site: Site;
+      beforeAll(async () => {
+        site = await servePage(new URL("./chat", import.meta.url));
+      });
+      afterAll(() => site?.close());
+      suite(async (scene, options) => {
+        const page = await open(`${site.url}?thread=${scene}`, options);
+        await page.locator(".st-message, .st-welcome").first().waitFor();
+        return page;
+      });
+    },
+    args,
+  );
 }
 
 export function button(within: Page | Locator, name: string | RegExp): Locator {
@@ -37,6 +41,10 @@ export function posts(page: Page): Promise<[string, unknown][]> {
       .filter(({ method }) => method === "POST")
       .map(({ path, body }): [string, unknown] => [path.replace("/v1/agents/", ""), body]),
   );
+}
+
+export function gapBelow(page: Page): Promise<number> {
+  return page.locator(".st-scroller").evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight);
 }
 
 export function focused(page: Page): Promise<string | null | undefined> {

@@ -1,9 +1,5 @@
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, describeChat, focused, posts } from "./chat-page.js";
-
-const gapBelow = (page: Page) =>
-  page.locator(".st-scroller").evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight);
+import { button, describeChat, focused, gapBelow, posts } from "./chat-page.js";
 
 describeChat("a conversation", (open) => {
   test("sends on Enter, streams, announces the answer once, and regenerates", async () => {
@@ -20,7 +16,7 @@ describeChat("a conversation", (open) => {
     expect(await page.locator("strong").textContent()).toBe("on its");
     expect(await page.getByRole("status").textContent()).toBe("Working.");
     await page.evaluate(() => void fake.thread("support", "new").reply(" way**."));
-    await expect.poll(() => page.getByRole("status").textContent()).toMatch(/^Answer: It is .*on its way/);
+    await expect.poll(() => page.getByRole("status").textContent()).toBe("Answer: It is on its way.");
 
     await button(page, "Regenerate").click();
     await page.getByRole("article", { name: "Assistant" }).waitFor({ state: "detached" });

@@ -18,7 +18,7 @@ export const executablePath: string | undefined = ["chromium", "chromium-browser
 export type OpenPage = (url: string, options?: BrowserContextOptions) => Promise<Page>;
 
 /** A suite with one Chromium. Without Chromium on the PATH it is skipped with a warning, or fails when CI is set. */
-export function describeInBrowser(name: string, suite: (open: OpenPage) => void): void {
+export function describeInBrowser(name: string, suite: (open: OpenPage) => void, args: string[] = []): void {
   if (!executablePath) {
     const problem = `THE BROWSER SUITE "${name}" COULD NOT RUN: install Chromium, and put it on the PATH.`;
     if (process.env.CI && !["0", "false"].includes(process.env.CI)) throw new Error(problem);
@@ -28,7 +28,7 @@ export function describeInBrowser(name: string, suite: (open: OpenPage) => void)
   describe.skipIf(!executablePath)(name, () => {
     let browser: Browser;
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath });
+      browser = await chromium.launch({ executablePath, args });
     });
     afterAll(() => browser?.close());
     suite(async (url, options) => {

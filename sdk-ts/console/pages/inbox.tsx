@@ -1,7 +1,9 @@
 import type { ReactNode } from "react";
 import type { Action, ThreadSummary } from "../../src/admin/index.js";
 import { type List, useAccess, usePoll } from "../data.js";
-import { Age, Empty, Heading, Listed } from "../parts/basics.js";
+import { Age } from "../parts/figures.js";
+import { Heading } from "../parts/heading.js";
+import { Empty, Listed } from "../parts/lists.js";
 import { Waiting } from "../parts/waiting.js";
 import { href } from "../route.js";
 

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect } from "react";
 import { createId } from "../../src/index.js";
 import { ThreadProvider, useChatSelector } from "../../src/react/index.js";
 import { Chat } from "../../src/ui/index.js";
-import { Heading } from "../parts/basics.js";
+import { Heading } from "../parts/heading.js";
 import { href } from "../route.js";
 
 /** A conversation with an agent, as the admin's own identity and so in their own scope. */

@@ -1,8 +1,13 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { ThreadStatus, ThreadSummary } from "../../src/admin/index.js";
+import { tokensOf } from "../../src/ui/format.js";
 import { useAccess, useList } from "../data.js";
-import { Age, Badge, Choice, Columns, Cost, Empty, formatCount, Heading, Listed, tokensOf } from "../parts/basics.js";
+import { Choice } from "../parts/choice.js";
+import { Age, Cost, formatCount } from "../parts/figures.js";
 import { Glyph } from "../parts/glyph.js";
+import { Heading } from "../parts/heading.js";
+import { Columns, Empty, Listed } from "../parts/lists.js";
+import { Badge } from "../parts/status.js";
 import { href, refine, useRoute } from "../route.js";
 
 const statuses: [ThreadStatus | "", string][] = [

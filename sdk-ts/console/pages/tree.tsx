@@ -1,11 +1,15 @@
 import { type ReactNode, useState } from "react";
 import type { AdminTree } from "../../src/admin/index.js";
 import { isSettled } from "../../src/index.js";
+import { tokensOf } from "../../src/ui/format.js";
 import { Alert } from "../../src/ui/views/controls.js";
 import { useAccess, usePoll } from "../data.js";
-import { Age, Badge, Choice, Cost, Figures, formatCount, Heading, tokensOf } from "../parts/basics.js";
+import { Choice } from "../parts/choice.js";
 import { Deliveries } from "../parts/deliveries.js";
+import { Age, Cost, Figures, formatCount } from "../parts/figures.js";
+import { Heading } from "../parts/heading.js";
 import { AuditRecord } from "../parts/record.js";
+import { Badge } from "../parts/status.js";
 import { Timeline } from "../parts/timeline.js";
 import { StoredTranscript } from "../parts/transcript.js";
 import { TreeActions } from "../parts/tree-actions.js";
@@ -28,6 +32,7 @@ export function Tree({ id }: { id: string }): ReactNode {
         <Heading title={id} note="This scope has no such thread. If it was deleted, its audit record follows.">
           <TreeActions rootId={id} threads={0} isBusy={false} onDone={onDone} />
         </Heading>
+        {failure && <Alert message={failure.message} />}
         <AuditRecord id={id} threads={[]} />
       </div>
     );

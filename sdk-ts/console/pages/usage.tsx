@@ -1,9 +1,12 @@
 import type { ReactNode } from "react";
 import type { UsageGroup, UsageGrouping, UsageReport } from "../../src/admin/index.js";
-import { humanize } from "../../src/ui/format.js";
+import { humanize, tokensOf } from "../../src/ui/format.js";
 import { Alert } from "../../src/ui/views/controls.js";
 import { useAccess, usePoll } from "../data.js";
-import { Choice, Columns, Cost, Empty, Figures, formatCount, Heading, tokensOf } from "../parts/basics.js";
+import { Choice } from "../parts/choice.js";
+import { Cost, Figures, formatCount } from "../parts/figures.js";
+import { Heading } from "../parts/heading.js";
+import { Columns, Empty } from "../parts/lists.js";
 import { refine, useRoute } from "../route.js";
 
 const DAY = 86_400_000;

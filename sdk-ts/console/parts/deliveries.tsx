@@ -3,7 +3,8 @@ import type { Delivery } from "../../src/admin/index.js";
 import { StatusIcon } from "../../src/ui/index.js";
 import { Alert, Button } from "../../src/ui/views/controls.js";
 import { useAccess, useList } from "../data.js";
-import { Age, Empty, Listed } from "./basics.js";
+import { Age } from "./figures.js";
+import { Empty, Listed } from "./lists.js";
 
 const icons = { pending: "running", delivered: "completed", parked: "failed" } as const;
 

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Outline } from "../../src/ui/views/icon.js";
 
 const paths = {
   logo: "M4 4h8M4.5 4v6a2 2 0 0 0 2 2H12M4.5 8H10",
@@ -10,11 +11,7 @@ const paths = {
 };
 
 export function Glyph({ name }: { name: keyof typeof paths }): ReactNode {
-  return (
-    <svg className="st-icon" viewBox="0 0 16 16" aria-hidden="true">
-      <path d={paths[name]} />
-    </svg>
-  );
+  return <Outline name={name} path={paths[name]} />;
 }
 
 export function Brand(): ReactNode {

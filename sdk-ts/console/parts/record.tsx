@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import type { AuditEvent, ThreadSummary } from "../../src/admin/index.js";
-import { humanize } from "../../src/ui/format.js";
+import { humanize, tokensOf } from "../../src/ui/format.js";
 import { JsonView } from "../../src/ui/index.js";
 import { Disclosure } from "../../src/ui/views/controls.js";
 import { useAccess, useList } from "../data.js";
-import { Empty, formatCount, Listed, tokensOf } from "./basics.js";
+import { formatCount } from "./figures.js";
+import { Empty, Listed } from "./lists.js";
 
 const moment = new Intl.DateTimeFormat("en", {
   month: "short",

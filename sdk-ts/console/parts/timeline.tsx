@@ -1,10 +1,12 @@
 import { type ReactNode, useState } from "react";
 import type { AdminRun, AdminTree } from "../../src/admin/index.js";
 import { useClock } from "../../src/ui/clock.js";
-import { formatDuration } from "../../src/ui/format.js";
+import { formatDuration, tokensOf } from "../../src/ui/format.js";
 import { StatusIcon } from "../../src/ui/index.js";
 import { Button } from "../../src/ui/views/controls.js";
-import { Columns, Cost, formatCount, statusOf, tokensOf } from "./basics.js";
+import { Cost, formatCount } from "./figures.js";
+import { Columns } from "./lists.js";
+import { statusOf } from "./status.js";
 
 /** How many turns show at first, and how many more each click adds. */
 const TURNS = 10;

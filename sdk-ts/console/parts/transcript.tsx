@@ -3,7 +3,7 @@ import type { AdminMessage } from "../../src/admin/index.js";
 import type { SubagentData, SubthreadMessage } from "../../src/index.js";
 import { MessageView, SubagentCardView, ToolCallView } from "../../src/ui/index.js";
 import { useAccess, useList } from "../data.js";
-import { Empty, Listed } from "./basics.js";
+import { Empty, Listed } from "./lists.js";
 
 /** A thread as it is stored, with what its user never sees. */
 export function StoredTranscript({ threadId, inCard }: { threadId: string; inCard?: boolean }): ReactNode {

@@ -1,5 +1,5 @@
 import { type HttpRequest, request, requestLines } from "../client/http.js";
-import type { ConnectionOptions } from "../client/options.js";
+import { type ConnectionOptions, requireUrl } from "../client/options.js";
 import { SubthreadError } from "../errors.js";
 import type {
   Action,
@@ -78,9 +78,7 @@ export type Admin = {
 
 /** Makes an admin client. The app must have opened the admin API to the token's holder. */
 export function createAdmin(options: AdminOptions): Admin {
-  if (typeof options?.url !== "string") {
-    throw new SubthreadError("invalid_request", 'createAdmin needs a url, such as { url: "/api" }.');
-  }
+  requireUrl(options, "createAdmin");
   const route = (method: HttpRequest["method"], path: string[], query?: HttpRequest["query"]): HttpRequest => ({
     method,
     path: ["admin", ...path],

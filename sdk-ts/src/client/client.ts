@@ -5,7 +5,7 @@ import type { FilePart, ListQuery, Page, ThreadId, ThreadSummary } from "../wire
 import { type CommandInput, runCommand } from "./command.js";
 import { readFile } from "./files.js";
 import { createLink, type Link } from "./link.js";
-import type { ConnectionOptions } from "./options.js";
+import { type ConnectionOptions, requireUrl } from "./options.js";
 import { createThread, type ThreadClient } from "./thread.js";
 
 /** An agent's threads. */
@@ -46,9 +46,7 @@ export type ClientOptions<Default extends string = string> = ConnectionOptions &
 export function createClient<App extends AppContract = AppContract, Default extends AgentId<App> = AgentId<App>>(
   options: ClientOptions<NoInfer<Default>>,
 ): SubthreadClient<App, Default> {
-  if (typeof options?.url !== "string") {
-    throw new SubthreadError("invalid_request", 'createClient needs a url, such as { url: "/api" }.');
-  }
+  requireUrl(options, "createClient");
   const link = createLink(options);
   const defaultAgent = (): string => {
     if (options.agent) return options.agent;

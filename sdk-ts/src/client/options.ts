@@ -25,6 +25,12 @@ export type ConnectionOptions = {
   retries?: number;
 };
 
+/** Refuses options with no url, as from an unset variable. */
+export function requireUrl(options: ConnectionOptions, caller: string): void {
+  if (typeof options?.url === "string") return;
+  throw new SubthreadError("invalid_request", `${caller} needs a url, such as { url: "/api" }.`);
+}
+
 /** The address of a route. */
 export function resolveUrl({ url }: ConnectionOptions, path: string): URL {
   try {

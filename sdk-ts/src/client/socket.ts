@@ -10,7 +10,7 @@ const HEARTBEAT_MILLIS = 15_000;
 const QUIET_FAILURES = 3;
 
 /** What a socket tells its owner. */
-export type SocketEvents = {
+type SocketEvents = {
   /** A new connection can take frames. */
   opened(): void;
   received(frame: ServerFrame): void;

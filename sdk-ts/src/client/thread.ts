@@ -1,6 +1,7 @@
 import type { AgentContract, CommandName } from "../contract.js";
 import type { SubthreadError } from "../errors.js";
 import { createId } from "../id.js";
+import { lookUp } from "../look-up.js";
 import type { Regenerate, SendInput, ThreadState, TriggerInput } from "../state.js";
 import type * as wire from "../wire.gen.js";
 import { type CommandInput, runCommand } from "./command.js";
@@ -9,7 +10,7 @@ import { encodeFile } from "./files.js";
 import type { Link } from "./link.js";
 import { emptyState } from "./patch.js";
 import { createRun, type RunClient } from "./run.js";
-import { type ClientToolMap, type FindClientTool, lookUp, serveTools } from "./tools.js";
+import { type ClientToolMap, type FindClientTool, serveTools } from "./tools.js";
 import { type Address, threadPath } from "./watches.js";
 
 /** An action of the thread or of a descendant, or its id. */

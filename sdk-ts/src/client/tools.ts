@@ -1,6 +1,7 @@
 // Runs client tools: claim the call, run it, answer it.
 import type { AgentContract, ToolName } from "../contract.js";
 import { ActionClosedError, isTransient, messageOf, UnauthorizedError } from "../errors.js";
+import { actionsOf } from "../parts.js";
 import type { Action } from "../state.js";
 import type * as wire from "../wire.gen.js";
 import { retry } from "./backoff.js";
@@ -33,13 +34,6 @@ export type ClientToolMap<C extends AgentContract = AgentContract> = {
 
 /** Chooses the function for a call, which may be a descendant's. */
 export type FindClientTool = (action: Action) => ClientTool | undefined;
-
-/** A map's own entry. The name comes from a model, so it must not reach what objects inherit. */
-export function lookUp<T>(map: Partial<Record<string, T>> | undefined, name: string): T | undefined {
-  return map && Object.hasOwn(map, name) ? map[name] : undefined;
-}
-
-const actionsOf = (state: wire.ThreadState): wire.Action[] => [...state.pendingActions, ...state.childActions];
 
 const mayPass = (error: unknown): boolean => isTransient(error) || error instanceof UnauthorizedError;
 

@@ -2,12 +2,14 @@
 
 import { type ReactNode, useContext, useEffect, useInsertionEffect, useMemo, useRef } from "react";
 import type { SubthreadClient } from "../client/client.js";
-import { type FindClientTool, lookUp } from "../client/tools.js";
+import type { FindClientTool } from "../client/tools.js";
 import type { AgentContract } from "../contract.js";
+import { lookUp } from "../look-up.js";
 import type { ThreadState } from "../state.js";
 import { createChatStore } from "../store/chat.js";
 import { type AgentOptions, AppContext, ThreadContext, useApp } from "./context.js";
 
+/** The props of `Provider`. */
 export type ProviderProps<Client = { agent(id: never): unknown }> = { client: Client; children?: ReactNode };
 
 /** Gives the hooks below it a client. `agents` holds each agent's renderers and client tools, by its id. */

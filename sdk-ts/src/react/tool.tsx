@@ -1,13 +1,13 @@
 "use client";
 
-import { type ComponentType, memo, type ReactNode } from "react";
-import { lookUp } from "../client/tools.js";
+import { type ComponentType, memo, type ReactNode, useSyncExternalStore } from "react";
+import { lookUp } from "../look-up.js";
 import { toolNameOf } from "../parts.js";
 import type { SubthreadMessage, ToolPart } from "../state.js";
-import type { ChatActions } from "../store/chat.js";
+import type { ChatActions, ChatState } from "../store/chat.js";
 import { type ToolRenderProps, useMountedThread } from "./context.js";
-import { useChatSelector } from "./hooks.js";
 
+/** The props of `Tool`. */
 export type ToolProps = {
   /** The message that holds the part. */
   message: Omit<SubthreadMessage, "parts">;
@@ -18,11 +18,19 @@ export type ToolProps = {
   answerWith?: Pick<ChatActions, "approve" | "deny" | "respond">;
 };
 
+const subscribeToNothing = () => (): void => {};
+
 /** Draws a tool call with the renderer that the nearest thread's agent has for it. */
 export const Tool: (props: ToolProps) => ReactNode = memo(function Tool(props: ToolProps): ReactNode {
   const part = props.part as ToolPart;
-  const { store, toolRenderers } = useMountedThread();
-  const action = useChatSelector((state) => state.pendingActions.find((each) => each.toolCallId === part.toolCallId));
+  const { store, firstState, toolRenderers } = useMountedThread();
+  const actionIn = (state: ChatState) => state.pendingActions.find((each) => each.toolCallId === part.toolCallId);
+  const action = useSyncExternalStore(
+    // A call that has ended never waits again, so a delta costs the old calls of a long transcript nothing.
+    part.state.startsWith("output-") ? subscribeToNothing : store.subscribe,
+    () => actionIn(store.getState()),
+    () => actionIn(firstState),
+  );
   // The input of such a call is whatever the model wrote, so it is not what a typed renderer expects.
   const malformed = part.state === "output-error" && part.errorCode === "invalid_tool_call";
   const Renderer = (malformed ? undefined : lookUp(toolRenderers, toolNameOf(part))) ?? props.fallback;

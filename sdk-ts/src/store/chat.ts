@@ -35,6 +35,7 @@ export type ChatActions<C extends AgentContract = AgentContract> = ThreadActions
 export type ChatStore<C extends AgentContract = AgentContract> = Store<ChatState<C>> &
   MessageIndex<C> & { readonly actions: ChatActions<C> };
 
+/** How a store starts, and what it may do. */
 export type ChatOptions<C extends AgentContract = AgentContract> = {
   /** Shown until the first snapshot, such as what a server rendered. */
   initialState?: ThreadState<C>;

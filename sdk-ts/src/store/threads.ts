@@ -9,6 +9,7 @@ const POLL_MILLIS = 5000;
 /** Chooses the threads of a list. `limit` is the size of a page. */
 export type ThreadListQuery = Omit<ListQuery, "cursor">;
 
+/** All that a list of threads shows. */
 export type ThreadListState = {
   /** The latest changed first. */
   threads: ThreadSummary[];

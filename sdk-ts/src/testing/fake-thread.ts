@@ -4,6 +4,7 @@ import type { Address } from "../client/watches.js";
 import type { AgentContract, ToolName } from "../contract.js";
 import { createId } from "../id.js";
 import { Listeners } from "../listeners.js";
+import { actionsOf } from "../parts.js";
 import type * as wire from "../wire.gen.js";
 import { FakeCall } from "./fake-call.js";
 
@@ -81,7 +82,7 @@ export class FakeThread<C extends AgentContract = AgentContract> {
 
   /** Takes a claim or an answer from the client. Returns false if the action is not open to it. */
   takeAction(actionId: string, answer: wire.Answer | "claim"): boolean {
-    const action = [...this.state.pendingActions, ...this.state.childActions].find((it) => it.actionId === actionId);
+    const action = actionsOf(this.state).find((it) => it.actionId === actionId);
     if (!action || (answer === "claim" && action.claimed)) return false;
     const left = answer === "claim" ? [{ ...action, claimed: true }] : [];
     this.#editActions((open) => open.flatMap((it) => (it === action ? left : [it])));
@@ -103,7 +104,7 @@ export class FakeThread<C extends AgentContract = AgentContract> {
   }
 
   #editActions(edit: (open: wire.Action[]) => wire.Action[]): void {
-    const open = edit([...this.state.pendingActions, ...this.state.childActions]);
+    const open = edit(actionsOf(this.state));
     const isOwn = (action: wire.Action): boolean => action.threadId === this.address.threadId;
     this.apply({ op: "actions", pendingActions: open.filter(isOwn), childActions: open.filter((it) => !isOwn(it)) });
     this.describe({ status: open.length > 0 ? "waiting" : "running" });

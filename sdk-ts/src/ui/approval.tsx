@@ -11,12 +11,14 @@ import {
   useState,
 } from "react";
 import type { Action, ChatActions } from "../react/index.js";
-import { humanize } from "./format.js";
+import { delegationOf, meansOf } from "./calls.js";
+import { humanize, revealControls } from "./format.js";
 import { useRootActions } from "./root.js";
 import { Alert, Button } from "./views/controls.js";
 import { Icon } from "./views/icon.js";
 import { JsonView } from "./views/json.js";
 
+/** The props of `ApprovalPrompt`. */
 export type ApprovalPromptProps = {
   /** One of the thread's `pendingActions` or `childActions`. */
   action: Pick<Action, "actionId" | "agent" | "threadId" | "toolName" | "input">;
@@ -49,7 +51,7 @@ export function ApprovalForm({ action, thread }: ApprovalPromptProps & { thread:
   const enter = (next: Mode): void => {
     setMode(next);
     setProblem(undefined);
-    setDraft(next === "edit" ? JSON.stringify(action.input, null, 2) : "");
+    setDraft(next === "edit" ? revealControls(JSON.stringify(action.input, null, 2)) : "");
   };
   const answer = (): Promise<void> => {
     if (mode === "deny") return thread.deny(action, { reason: draft.trim() || undefined });
@@ -83,10 +85,7 @@ export function ApprovalForm({ action, thread }: ApprovalPromptProps & { thread:
       <form ref={form} onSubmit={submit} onKeyDown={onKeyDown}>
         <p className="st-approval-title" id={titleId}>
           <Icon name="shield" />
-          <span>
-            {action.threadId === thread.threadId ? "Allow " : `Allow ${humanize(action.agent)} to run `}
-            <strong>{humanize(action.toolName)}</strong>?
-          </span>
+          <Question action={action} isOwn={action.threadId === thread.threadId} />
         </p>
         {mode === "edit" ? (
           <textarea
@@ -96,7 +95,7 @@ export function ApprovalForm({ action, thread }: ApprovalPromptProps & { thread:
             {...field}
           />
         ) : (
-          action.input !== null && <JsonView value={action.input} />
+          <Input value={action.input} />
         )}
         {mode === "deny" && <input aria-label="Reason" placeholder="Tell the agent why (optional)" {...field} />}
         {problem && <Alert message={problem} />}
@@ -117,6 +116,29 @@ export function ApprovalForm({ action, thread }: ApprovalPromptProps & { thread:
         )}
       </form>
     </div>
+  );
+}
+
+function Question({ action, isOwn }: ApprovalPromptProps & { isOwn: boolean }): ReactNode {
+  const child = delegationOf(action.input)?.agent;
+  const [own, other] = child ? ["Delegate to", "delegate to"] : ["Allow", "run"];
+  return (
+    <span>
+      {isOwn ? own : `Allow ${humanize(action.agent)} to ${other}`}{" "}
+      <strong>{humanize(child ?? action.toolName)}</strong>
+      {child && meansOf(action.toolName)}?
+    </span>
+  );
+}
+
+function Input({ value }: { value: unknown }): ReactNode {
+  const delegation = delegationOf(value);
+  if (!delegation) return value !== null && <JsonView value={value} />;
+  return (
+    <>
+      <JsonView value={delegation.task} />
+      {delegation.rest && <JsonView value={delegation.rest} />}
+    </>
   );
 }
 

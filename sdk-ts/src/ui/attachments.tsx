@@ -9,7 +9,7 @@ const MAX_FILES = 20;
 /** What fits in a request of 8 MiB once it is base64, with room for the text. */
 const MAX_BYTES = 6_000_000;
 
-export type Attachments = {
+type Attachments = {
   files: File[];
   refusal?: string;
   add(files: ArrayLike<File>): void;

@@ -1,6 +1,7 @@
 "use client";
 
 import { type CSSProperties, type ReactNode, useContext } from "react";
+import { actionsOf } from "../parts.js";
 import { useChatActions, useChatSelector } from "../react/index.js";
 import { ApprovalPrompt } from "./approval.js";
 import { Composer } from "./composer.js";
@@ -11,6 +12,7 @@ import { Announcer, TurnFooter } from "./turn.js";
 import { Button } from "./views/controls.js";
 import { CurrencyContext } from "./views/usage.js";
 
+/** The props of `Chat`. */
 export type ChatProps = {
   /** What an empty thread shows. */
   greeting?: ReactNode;
@@ -90,9 +92,7 @@ function ChildApprovals(): ReactNode {
 }
 
 function JumpToEnd({ onClick }: { onClick(): void }): ReactNode {
-  const asks = useChatSelector((state) =>
-    [...state.pendingActions, ...state.childActions].some(({ kind }) => kind === "approval"),
-  );
+  const asks = useChatSelector((state) => actionsOf(state).some(({ kind }) => kind === "approval"));
   return (
     <div className="st-jump">
       <Button icon="down" variant={asks ? "primary" : undefined} onClick={onClick}>

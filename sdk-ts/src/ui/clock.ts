@@ -1,17 +1,16 @@
 "use client";
 
 import { useSyncExternalStore } from "react";
+import { Listeners } from "../listeners.js";
 
-const listeners = new Set<() => void>();
+const listeners = new Listeners();
 let timer: ReturnType<typeof setInterval> | undefined;
 
 function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  timer ??= setInterval(() => {
-    for (const tick of listeners) tick();
-  }, 1000);
+  const remove = listeners.add(listener);
+  timer ??= setInterval(() => listeners.emit(), 1000);
   return () => {
-    listeners.delete(listener);
+    remove();
     if (listeners.size > 0) return;
     clearInterval(timer);
     timer = undefined;

@@ -1,3 +1,5 @@
+import type { Usage } from "../index.js";
+
 // The components speak English, so numbers do too. That also keeps a server's rendering equal to a browser's.
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
@@ -8,6 +10,16 @@ export function humanize(name: string): string {
     .replace(/[_-]+/g, " ")
     .trim();
   return words.charAt(0).toUpperCase() + words.slice(1) || name;
+}
+
+/** Drops the commonest Markdown, for where it cannot be drawn: a preview cut from anywhere, or a screen reader's news. */
+export function withoutMarkup(text: string): string {
+  return text.replace(/!?\[([^[\]]*)\]\([^()]*\)|^#+ |\*\*|`/gm, "$1");
+}
+
+/** Spells out, as JSON escapes, the characters that reorder the text around them. What is approved must read as it is. */
+export function revealControls(text: string): string {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (control) => `\\u${control.charCodeAt(0).toString(16)}`);
 }
 
 /** Such as "8s", "2m 05s" or "1h 20m". */
@@ -25,6 +37,10 @@ export function formatAge(millis: number): string {
   if (minutes < 1) return "now";
   if (minutes < 60) return `${minutes}m`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
+}
+
+export function tokensOf(usage?: Usage): number {
+  return usage ? usage.inputTokens + usage.outputTokens : 0;
 }
 
 export function formatTokens(count: number): string {

@@ -8,6 +8,7 @@ import { formatAge } from "./format.js";
 import { Alert, Button } from "./views/controls.js";
 import { StatusIcon } from "./views/status.js";
 
+/** The props of `ThreadList`. */
 export type ThreadListProps = {
   agent: string;
   /** The thread that is open. */

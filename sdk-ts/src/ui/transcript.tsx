@@ -14,19 +14,18 @@ import {
   useMessage,
 } from "../react/index.js";
 import { ApprovalPrompt } from "./approval.js";
+import { KeepPlace } from "./keep-place.js";
 import { Notices } from "./notices.js";
 import { RootContext, useRootActions } from "./root.js";
-import { KeepPlace } from "./scroll.js";
 import { SureToAsk } from "./sure-to-ask.js";
 import { Boundary } from "./views/boundary.js";
 import { SubagentCardView } from "./views/card.js";
 import { Button } from "./views/controls.js";
+import { Grouped } from "./views/grouped.js";
 import { MessageView } from "./views/message.js";
 import { ToolCallView } from "./views/tool-call.js";
 
-/** Rows are grouped by position, so that React and the browser pass over a group that did not change in one step. */
-const GROUP_SIZE = 32;
-
+/** The props of `Transcript`. */
 export type TranscriptProps = {
   /** Shows only this run's messages, with a button for the rest. */
   runId?: string;
@@ -40,7 +39,7 @@ export const Transcript: (props: TranscriptProps) => ReactNode = memo(function T
   const runId = showsAll ? undefined : props.runId;
   const shown = ({ messages }: ChatState) => (runId ? messages.filter((it) => it.runId === runId) : messages);
   const ids = useChatSelector((state) => shown(state).map(({ id }) => id));
-  const groups = useChatSelector((state) => shown(state).map(({ position }) => Math.floor(position / GROUP_SIZE)));
+  const positions = useChatSelector((state) => shown(state).map(({ position }) => position));
   const { isLoading, hasOlder, isLoadingOlder, count } = useChatSelector(selectPaging);
   return (
     <div ref={list} className="st st-transcript">
@@ -61,13 +60,7 @@ export const Transcript: (props: TranscriptProps) => ReactNode = memo(function T
         )
       )}
       <KeepPlace list={list} firstId={ids[0]}>
-        {[...new Set(groups)].map((group) => (
-          <div key={group} className="st-rows">
-            {ids.slice(groups.indexOf(group), groups.lastIndexOf(group) + 1).map((id) => (
-              <Row key={id} id={id} />
-            ))}
-          </div>
-        ))}
+        <Grouped items={ids} places={positions} draw={drawRows} />
       </KeepPlace>
     </div>
   );
@@ -77,13 +70,23 @@ function selectPaging({ isLoading, hasOlder, isLoadingOlder, messages }: ChatSta
   return { isLoading, hasOlder, isLoadingOlder, count: messages.length };
 }
 
+function drawRows(ids: string[]): ReactNode {
+  return (
+    <div className="st-rows">
+      {ids.map((id) => (
+        <Row key={id} id={id} />
+      ))}
+    </div>
+  );
+}
+
 const Row = memo(function Row({ id }: { id: string }): ReactNode {
   const message = useMessage(id);
   const root = useContext(RootContext);
   if (!message) return null;
   const renderTool = (part: ToolPart): ReactNode => (
     <Boundary value={part} fallback={<ToolCallView message={message} part={part} />}>
-      <SureToAsk toolCallId={part.toolCallId}>
+      <SureToAsk part={part}>
         <Tool message={message} part={part} fallback={DefaultToolRenderer} answerWith={root} />
       </SureToAsk>
     </Boundary>
@@ -102,6 +105,7 @@ export function DefaultToolRenderer(
   return <ToolCallView message={message} part={part} renderChild={(child) => <SubagentCard child={child} />} />;
 }
 
+/** The props of `SubagentCard`. */
 export type SubagentCardProps = {
   /** From `useSubagent` or `useSubagents`. */
   child: SubagentData;

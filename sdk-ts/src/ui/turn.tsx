@@ -2,8 +2,10 @@
 
 // How the latest turn stands, for the eye and for a screen reader.
 import { type ReactNode, useState } from "react";
+import { actionsOf } from "../parts.js";
 import { type ChatState, isToolPart, textOf, useChatActions, useChatSelector } from "../react/index.js";
-import { humanize } from "./format.js";
+import { nameOfCall } from "./calls.js";
+import { withoutMarkup } from "./format.js";
 import { CopyButton, IconButton } from "./views/controls.js";
 import { UsageView } from "./views/usage.js";
 
@@ -48,16 +50,16 @@ export function Announcer(): ReactNode {
 function Outcome(): ReactNode {
   return useChatSelector((state) => {
     const status = state.runs.at(-1)?.status;
-    if (status === "completed") return `Answer: ${answerOf(state)}`;
+    if (status === "completed") return `Answer: ${withoutMarkup(answerOf(state))}`;
     return status === "cancelled" ? "Stopped." : "";
   });
 }
 
-function newsOf({ status, pendingActions, childActions }: ChatState): string | undefined {
-  const approvals = [...pendingActions, ...childActions].filter(({ kind }) => kind === "approval");
+function newsOf(state: ChatState): string | undefined {
+  const approvals = actionsOf(state).filter(({ kind }) => kind === "approval");
   if (approvals.length > 0)
-    return `Approval needed: ${approvals.map(({ toolName }) => humanize(toolName)).join(", ")}.`;
-  return status === "idle" ? undefined : "Working.";
+    return `Approval needed: ${approvals.map((it) => nameOfCall(it.toolName, it.input)).join(", ")}.`;
+  return state.status === "idle" ? undefined : "Working.";
 }
 
 function answerOf({ messages, runs }: ChatState): string {

@@ -3,15 +3,19 @@
 
 import type { MarkedToken, Token, Tokens } from "marked";
 import { parseEntities } from "parse-entities";
-import { Fragment, memo, type ReactNode, useRef } from "react";
+import { Fragment, memo, type ReactNode } from "react";
 import { isWeb, locate } from "../url.js";
 import { CopyButton, Scrollable } from "../views/controls.js";
+import { Grouped } from "../views/grouped.js";
 import { GatedImage } from "../views/media.js";
-import { nothingSettled, parse, parseGrowing } from "./blocks.js";
+import { useBlocks } from "./use-blocks.js";
 
 /** Anything deeper shows as its source. A browser can crash on a very deep page. */
 const MAX_DEPTH = 32;
+/** Code is drawn in pieces of some lines, since a browser lays out the whole of a text that grows. */
+const CODE_PIECE = /(?=[\s\S])(?:[^\n]*\n?){1,32}/g;
 
+/** The props of `Markdown`. */
 export type MarkdownProps = {
   text: string;
   /** More text will come, so unfinished markup is closed or held back. */
@@ -20,21 +24,23 @@ export type MarkdownProps = {
 
 /** Draws a model's text. HTML stays text, a link cannot be a script, and an image loads only after a click. */
 export const Markdown: (props: MarkdownProps) => ReactNode = memo(function Markdown(props: MarkdownProps): ReactNode {
-  // A cache: the result is the same whatever it holds, so a render that React discards does no harm.
-  const settled = useRef(nothingSettled);
-  const grown = props.streaming ? parseGrowing(props.text, settled.current) : undefined;
-  settled.current = grown?.settled ?? nothingSettled;
+  const blocks = useBlocks(props.text, props.streaming);
   return (
-    <div className="st st-markdown" dir="auto">
-      {(grown?.blocks ?? parse(props.text)).map((token, index) => (
-        <Block key={index} token={token} />
-      ))}
+    <div className="st st-markdown" dir="auto" data-streaming={props.streaming || undefined}>
+      {drawBlocks(blocks, 0)}
     </div>
   );
 });
 
-const Block = memo(function Block({ token }: { token: Token }): ReactNode {
-  return draw(token as MarkedToken, 0);
+/** Draws again only those of the tokens that changed. */
+function drawBlocks(tokens: Token[], depth: number): ReactNode {
+  const drawGroup = (group: Token[]): ReactNode =>
+    group.map((token, index) => <Block key={index} token={token} depth={depth} />);
+  return <Grouped items={tokens} draw={drawGroup} />;
+}
+
+const Block = memo(function Block({ token, depth }: { token: Token; depth: number }): ReactNode {
+  return draw(token as MarkedToken, depth);
 });
 
 function drawAll(tokens: Token[], depth: number): ReactNode {
@@ -75,7 +81,7 @@ function draw(token: MarkedToken, depth: number): ReactNode {
     case "checkbox":
       return <input type="checkbox" checked={token.checked} disabled aria-label={token.checked ? "Done" : "To do"} />;
     case "list": {
-      const items = drawAll(token.items, depth);
+      const items = drawBlocks(token.items, depth + 1);
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
     }
     case "list_item":
@@ -114,15 +120,39 @@ function drawCode({ text, lang }: Tokens.Code): ReactNode {
         <CopyButton text={text} label="Copy code" />
       </div>
       <Scrollable>
-        <pre dir="ltr">{text}</pre>
+        <pre dir="ltr">
+          {text.match(CODE_PIECE)?.map((lines, index) => (
+            <span key={index}>{lines}</span>
+          ))}
+        </pre>
       </Scrollable>
     </div>
   );
 }
 
 function drawTable({ header, rows }: Tokens.Table, depth: number): ReactNode {
-  const drawRow = (cells: Tokens.TableCell[], key?: number): ReactNode => (
-    <tr key={key}>
+  const drawBody = (group: Tokens.TableCell[][]): ReactNode => (
+    <tbody>
+      {group.map((cells, index) => (
+        <Row key={index} cells={cells} depth={depth} />
+      ))}
+    </tbody>
+  );
+  return (
+    <Scrollable>
+      <table>
+        <thead>
+          <Row cells={header} depth={depth} />
+        </thead>
+        <Grouped items={rows} draw={drawBody} />
+      </table>
+    </Scrollable>
+  );
+}
+
+const Row = memo(function Row({ cells, depth }: { cells: Tokens.TableCell[]; depth: number }): ReactNode {
+  return (
+    <tr>
       {cells.map((cell, index) => {
         const Cell = cell.header && cell.text ? "th" : "td";
         return (
@@ -133,12 +163,4 @@ function drawTable({ header, rows }: Tokens.Table, depth: number): ReactNode {
       })}
     </tr>
   );
-  return (
-    <Scrollable>
-      <table>
-        <thead>{drawRow(header)}</thead>
-        <tbody>{rows.map(drawRow)}</tbody>
-      </table>
-    </Scrollable>
-  );
-}
+});

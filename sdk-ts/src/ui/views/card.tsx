@@ -3,14 +3,15 @@
 import { type ReactNode, useRef, useState } from "react";
 import type { SubagentData } from "../../index.js";
 import { useClock } from "../clock.js";
-import { formatDuration, humanize } from "../format.js";
+import { formatDuration, humanize, withoutMarkup } from "../format.js";
 import { Markdown } from "../markdown/markdown.js";
 import { Field, IconButton } from "./controls.js";
 import { Icon } from "./icon.js";
-import { JsonView } from "./json.js";
-import { StatusIcon, statusLabels } from "./status.js";
+import { fieldsOf, JsonView } from "./json.js";
+import { type Status, StatusIcon, statusLabels } from "./status.js";
 import { UsageView } from "./usage.js";
 
+/** The props of `SubagentCardView`. */
 export type SubagentCardViewProps = {
   child: SubagentData;
   defaultOpen?: boolean;
@@ -34,7 +35,7 @@ export function SubagentCardView({ child, defaultOpen = false, onStop, children 
     onStop?.();
   };
   return (
-    <div className="st st-card" data-status={child.waiting && status === "running" ? "waiting" : status}>
+    <div className="st st-card" data-status={statusOf(child)}>
       <div className="st-card-bar">
         <button
           ref={toggle}
@@ -67,7 +68,7 @@ export function SubagentCardView({ child, defaultOpen = false, onStop, children 
 
 /** A child's status, title, agent, current activity, elapsed time and usage. It may stand inside a button. */
 export function SubagentHeader({ child }: { child: SubagentData }): ReactNode {
-  const status = child.waiting && child.status === "running" ? "waiting" : child.status;
+  const status = statusOf(child);
   const activity = status === "running" && child.activity ? `${humanize(child.activity)}…` : statusLabels[status];
   return (
     <span className="st st-card-header">
@@ -98,15 +99,17 @@ function nameOf({ title, agent }: SubagentData): string {
   return title || humanize(agent);
 }
 
-/** A preview is a line or two cut from anywhere, so the commonest markup is dropped and not drawn. */
-function withoutMarkup(text: string): string {
-  return text.replace(/^#+ |\*\*|`/gm, "");
+function statusOf({ status, waiting }: SubagentData): Status {
+  return waiting && status === "running" ? "waiting" : status;
 }
 
 /** The start of a typed output, such as "onTime: 0.97 · regions: west, north". */
 function inOneLine(output: unknown): string {
   const brief = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
   const list = (value: unknown): string => [value].flat().map(brief).join(", ");
-  const fields = typeof output === "object" && output && !Array.isArray(output) ? Object.entries(output) : [];
-  return (fields.map(([name, value]) => `${name}: ${list(value)}`).join(" · ") || list(output)).slice(0, 300);
+  return (
+    fieldsOf(output)
+      .map(([name, value]) => `${name}: ${list(value)}`)
+      .join(" · ") || list(output)
+  ).slice(0, 300);
 }

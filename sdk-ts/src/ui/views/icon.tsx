@@ -27,9 +27,14 @@ const paths = {
 export type IconName = keyof typeof paths;
 
 export function Icon({ name }: { name: IconName }): ReactNode {
+  return <Outline name={name} path={paths[name]} />;
+}
+
+/** A line drawing on a grid of 16, as every icon is. */
+export function Outline({ name, path }: { name: string; path: string }): ReactNode {
   return (
     <svg className="st-icon" data-icon={name} viewBox="0 0 16 16" aria-hidden="true">
-      <path d={paths[name]} />
+      <path d={path} />
     </svg>
   );
 }

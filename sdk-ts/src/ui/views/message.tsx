@@ -12,6 +12,7 @@ import { Icon } from "./icon.js";
 import { FileView } from "./media.js";
 import { ToolCallView } from "./tool-call.js";
 
+/** The props of `MessageView`. */
 export type MessageViewProps<C extends AgentContract = AgentContract> = {
   message: SubthreadMessage<C>;
   /** Draws each tool call. The default is `ToolCallView`. */

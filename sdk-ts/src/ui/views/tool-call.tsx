@@ -7,12 +7,13 @@ import {
   type ToolPart,
   toolNameOf,
 } from "../../index.js";
-import { humanize } from "../format.js";
+import { delegationOf, nameOfCall } from "../calls.js";
 import { SubagentCardView } from "./card.js";
 import { Disclosure, Field } from "./controls.js";
 import { JsonView } from "./json.js";
 import { type Status, StatusIcon } from "./status.js";
 
+/** The props of `ToolCallView`. */
 export type ToolCallViewProps = {
   message: Pick<SubthreadMessage, "children">;
   part: ToolPart;
@@ -34,7 +35,7 @@ export function ToolCallView({ message, part, renderChild = drawCard }: ToolCall
           summary={
             <>
               <StatusIcon status={status} silent={note !== undefined} />
-              <span className="st-call-name">{humanize(toolNameOf(part))}</span>{" "}
+              <span className="st-call-name">{nameOfCall(toolNameOf(part), part.input)}</span>{" "}
               <span className="st-call-hint">
                 {note ?? (children.length > 0 ? tally(children) : hintOf(part.input))}
               </span>
@@ -93,5 +94,5 @@ function tally(children: SubagentData[]): string {
 /** The first text in a call's input, which is most often what the call is about. */
 function hintOf(input: unknown): string | undefined {
   const values = typeof input === "object" && input ? Object.values(input) : [input];
-  return values.find((value) => typeof value === "string")?.slice(0, 120);
+  return (delegationOf(input)?.task ?? values.find((value) => typeof value === "string"))?.slice(0, 120);
 }
