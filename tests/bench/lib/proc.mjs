@@ -1,6 +1,6 @@
 // Resource use of a process and its descendants, from /proc.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, readdirSync, readFileSync } from "node:fs";
 
 const MS_PER_TICK = 1000 / Number(execFileSync("getconf", ["CLK_TCK"]));
 
@@ -21,7 +21,8 @@ function stat(pid) {
     .map(Number);
 }
 
-function family(root) {
+/** A process and its descendants. @param {number} root @returns {number[]} */
+export function family(root) {
   const pids = readdirSync("/proc").map(Number).filter(Boolean);
   const parents = new Map(pids.map((pid) => [pid, stat(pid)[1]]));
   const found = [root];
@@ -41,6 +42,19 @@ export function usageOf(root) {
     peakRssMiB: total((pid) => field(pid, "status", "VmHWM")) / 1024,
     writtenBytes: total((pid) => field(pid, "io", "write_bytes")),
   };
+}
+
+/**
+ * Starts to count the CPU time of some processes' threads, which is exact where ticks are coarse. It misses threads that end.
+ * @param {() => number[]} pids
+ * @returns {() => number} The milliseconds so far.
+ */
+export function countCpu(pids) {
+  const threadsOf = (pid) => globSync(`/proc/${pid}/task/*`).map((path) => path.slice("/proc/".length));
+  const nanosOf = (thread) => [thread, Number.parseInt(read(thread, "schedstat"), 10) || 0];
+  const sample = () => pids().flatMap(threadsOf).map(nanosOf);
+  const before = new Map(sample());
+  return () => sum(sample().map(([thread, nanos]) => Math.max(0, nanos - (before.get(thread) ?? 0)))) / 1e6;
 }
 
 /** Time that `core` has spent on anything, this benchmark or not. */

@@ -31,7 +31,7 @@ function table(rows) {
   const line = (cells) => `| ${cells.join(" | ")} |`;
   return [
     line(keys.map((key) => HEADINGS[key] ?? key)),
-    line(keys.map((key) => (key === "target" ? "---" : "--:"))),
+    line(keys.map((key) => (typeof rows[0][key] === "string" ? "---" : "--:"))),
     ...rows.map((row) => line(keys.map((key) => format(row[key])))),
   ].join("\n");
 }
