@@ -1,8 +1,8 @@
 use futures_util::future::BoxFuture;
 use rig_core::providers::anthropic::wire::{ANTHROPIC, AnthropicConfig};
 
-use super::transport::Transport;
-use super::{conversation, reply};
+use super::reply::Exchange;
+use super::{conversation, deltas};
 use crate::model::endpoint::{Api, Endpoint, endpoint_options};
 use crate::model::replay::Source;
 use crate::model::{Finish, Model, ModelError, Request, Sink};
@@ -50,11 +50,11 @@ impl Model for Anthropic {
         let mut completion = conversation::completion(request, source, self.endpoint.extra(&request.settings));
         completion.max_tokens =
             completion.max_tokens.or(ANTHROPIC.default_max_tokens(self.name())).or(Some(DEFAULT_OUTPUT_TOKENS));
-        let transport = Transport::new(&self.endpoint);
-        let mut model = AnthropicConfig::new("").connect(transport.clone()).completion(self.name());
+        let exchange = Exchange::new(&self.endpoint, source, deltas::anthropic);
+        let mut model = AnthropicConfig::new("").connect(exchange.transport.clone()).completion(self.name());
         if self.prompt_caching {
             model.wire = model.wire.with_prompt_caching();
         }
-        Box::pin(reply::stream(model.erase(), completion, transport, source, sink))
+        Box::pin(exchange.stream(model.erase(), completion, sink))
     }
 }

@@ -1,8 +1,8 @@
 use futures_util::future::BoxFuture;
 use rig_core::providers::gemini::GeminiConfig;
 
-use super::transport::Transport;
-use super::{conversation, reply};
+use super::reply::Exchange;
+use super::{conversation, deltas};
 use crate::model::endpoint::{Api, Endpoint, endpoint_options};
 use crate::model::replay::Source;
 use crate::model::{Finish, Model, ModelError, Request, Sink, schema};
@@ -41,8 +41,8 @@ impl Model for Gemini {
         for tool in &mut completion.tools {
             tool.parameters = schema::inlined(&tool.parameters);
         }
-        let transport = Transport::new(&self.endpoint);
-        let model = GeminiConfig::new("").connect(transport.clone()).completion(self.name());
-        Box::pin(reply::stream(model.erase(), completion, transport, source, sink))
+        let exchange = Exchange::new(&self.endpoint, source, deltas::gemini);
+        let model = GeminiConfig::new("").connect(exchange.transport.clone()).completion(self.name());
+        Box::pin(exchange.stream(model.erase(), completion, sink))
     }
 }

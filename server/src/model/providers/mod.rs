@@ -2,6 +2,8 @@
 
 mod anthropic;
 mod conversation;
+mod decoder;
+mod deltas;
 mod gemini;
 mod reply;
 mod responses;

@@ -1,69 +1,75 @@
-//! A reply from rig in our terms.
+//! Sends the request that rig writes, and gives its reply in our terms.
 
-use std::future::poll_fn;
-
-use futures_util::StreamExt;
+use bytes::Bytes;
+use rig_core::DynModel;
 use rig_core::completion::{self, CompletionRequest, CompletionResponse};
 use rig_core::message::{AssistantContent, ToolCall};
 use rig_core::operation::Completion;
-use rig_core::streaming::{Item, StreamEvent};
-use rig_core::{DynModel, ProviderError};
 
+use super::decoder::{Decoder, model_error};
+use super::deltas::ReadDelta;
 use super::transport::Transport;
-use crate::model::failure::{self, MAX_REPLY_BYTES};
+use crate::model::chat::framing::Framing;
+use crate::model::endpoint::Endpoint;
 use crate::model::replay::Source;
-use crate::model::{Finish, FinishReason, ModelError, RawCall, Sink};
-use crate::protocol::Usage;
+use crate::model::{Finish, FinishReason, ModelError, RawCall, Sink, failure};
+use crate::protocol::{JsonObject, Usage};
 
-/// Sends `request` to `model`, which was built on `transport`.
-pub(super) async fn stream(
-    model: DynModel<Completion>,
-    request: CompletionRequest,
-    transport: Transport,
-    source: Source<'_>,
-    sink: &mut dyn Sink,
-) -> Result<Finish, ModelError> {
-    let response = read(model, request, &transport, sink).await;
-    if response.is_ok() {
-        transport.drain().await;
-    }
-    response.and_then(|response| finish(response, source)).map_err(|error| transport.endpoint().scrub(error))
+/// One request and its reply.
+pub(super) struct Exchange<'a> {
+    endpoint: &'a Endpoint,
+    source: Source<'a>,
+    read_delta: ReadDelta,
+    /// What rig's model must be built on.
+    pub(super) transport: Transport,
+    /// A field of rig's request that is not sent.
+    pub(super) omitted: Option<&'static str>,
 }
 
-async fn read(
-    model: DynModel<Completion>,
-    request: CompletionRequest,
-    transport: &Transport,
-    sink: &mut dyn Sink,
-) -> Result<CompletionResponse, ModelError> {
-    let failed = |error| transport.failure().unwrap_or_else(|| model_error(&error));
-    let mut events = model.stream(request).map_err(failed)?;
-    let mut bytes = 0;
-    loop {
-        // Keep-alives never come out of rig, but each one wakes this task.
-        let next = poll_fn(|context| {
-            let next = events.poll_next_unpin(context);
-            if transport.take_heard() {
-                sink.heartbeat();
-            }
-            next
-        });
-        let Some(item) = next.await else { return events.finish().await.map_err(failed) };
-        let Item::Event(event) = item.map_err(failed)? else { continue };
-        match &event {
-            StreamEvent::Text { text, .. } => sink.text(text),
-            StreamEvent::Reasoning { text, .. } => sink.reasoning(text),
-            _ => sink.progress(),
+impl<'a> Exchange<'a> {
+    pub(super) fn new(endpoint: &'a Endpoint, source: Source<'a>, read_delta: ReadDelta) -> Self {
+        Self { endpoint, source, read_delta, transport: Transport::default(), omitted: None }
+    }
+
+    pub(super) async fn stream(
+        self,
+        model: DynModel<Completion>,
+        request: CompletionRequest,
+        sink: &mut dyn Sink,
+    ) -> Result<Finish, ModelError> {
+        let response = self.read(model, request, sink).await;
+        response.and_then(|response| finish(response, self.source)).map_err(|error| self.endpoint.scrub(error))
+    }
+
+    async fn read(
+        &self,
+        model: DynModel<Completion>,
+        request: CompletionRequest,
+        sink: &mut dyn Sink,
+    ) -> Result<CompletionResponse, ModelError> {
+        let events = model.stream(request).map_err(model_error)?;
+        let mut decoder = Decoder::new(events, self.transport.clone(), self.read_delta, sink)?;
+        let (headers, json) = self.transport.take_request().ok_or_else(|| ModelError::fatal("no request was made"))?;
+        let json = self.trim(json).map_err(|error| ModelError::fatal(error.to_string()))?;
+        let (mut body, mut framing) = (self.endpoint.post(headers, json).await?, Framing::default());
+        decoder.heartbeat();
+        while !decoder.is_done() {
+            let Some(chunk) = body.chunk().await? else {
+                framing.finish(&mut decoder)?;
+                return decoder.finish().await;
+            };
+            decoder.heartbeat();
+            framing.push(&chunk, &mut decoder)?;
         }
-        if let StreamEvent::Text { text, .. }
-        | StreamEvent::Reasoning { text, .. }
-        | StreamEvent::Arguments { json: text, .. } = event
-        {
-            bytes += text.len();
-        }
-        if bytes > MAX_REPLY_BYTES {
-            return Err(failure::too_large(MAX_REPLY_BYTES));
-        }
+        body.drain().await;
+        decoder.finish().await
+    }
+
+    fn trim(&self, json: Bytes) -> serde_json::Result<Bytes> {
+        let Some(field) = self.omitted else { return Ok(json) };
+        let mut fields: JsonObject = serde_json::from_slice(&json)?;
+        fields.shift_remove(field);
+        Ok(serde_json::to_vec(&fields)?.into())
     }
 }
 
@@ -108,17 +114,4 @@ fn needs_replay(block: &AssistantContent) -> bool {
     let is_marked = |item: &serde_json::Value| !item["thoughtSignature"].is_null() || !item["phase"].is_null();
     !matches!(block, AssistantContent::Text(_) | AssistantContent::ToolCall(_))
         || block.native_item().is_some_and(is_marked)
-}
-
-fn model_error(error: &ProviderError) -> ModelError {
-    if let Some(response) = error.provider_response() {
-        return if response.refusal { failure::filtered() } else { failure::from_event(&response.body) };
-    }
-    match error {
-        ProviderError::Truncated => failure::cut_short(),
-        ProviderError::Http(_) | ProviderError::Json(_) | ProviderError::Response(_) => {
-            ModelError::transient(error.to_string())
-        }
-        _ => ModelError::fatal(error.to_string()),
-    }
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use futures_util::future::BoxFuture;
 use rig_core::providers::openai::OpenAIConfig;
 
-use super::transport::Transport;
-use super::{conversation, reply};
+use super::reply::Exchange;
+use super::{conversation, deltas};
 use crate::model::endpoint::{Api, Endpoint, endpoint_options};
 use crate::model::replay::Source;
 use crate::model::{Finish, Model, ModelError, Request, Sink, schema};
@@ -47,8 +47,9 @@ impl OpenAiResponses {
         let mut extra = self.endpoint.extra(&request.settings);
         extra.entry("store").or_insert(false.into());
         let mut completion = conversation::completion(request, source, extra);
-        let transport = Transport::omitting(&self.endpoint, self.cannot_reason.load(Relaxed).then_some("include"));
-        let mut model = OpenAIConfig::new("").connect(transport.clone()).responses(self.name());
+        let mut exchange = Exchange::new(&self.endpoint, source, deltas::responses);
+        exchange.omitted = self.cannot_reason.load(Relaxed).then_some("include");
+        let mut model = OpenAIConfig::new("").connect(exchange.transport.clone()).responses(self.name());
 
         let strict_schemas = || request.tools.iter().map(|tool| schema::strict(&tool.input_schema)).collect();
         let strict_schemas: Option<Vec<_>> = self.strict_tools.then(strict_schemas).flatten();
@@ -57,7 +58,7 @@ impl OpenAiResponses {
         for (tool, strict) in completion.tools.iter_mut().zip(strict_schemas.into_iter().flatten()) {
             tool.parameters = strict;
         }
-        let mut finish = reply::stream(model.erase(), completion, transport, source, sink).await?;
+        let mut finish = exchange.stream(model.erase(), completion, sink).await?;
         if is_strict {
             schema::remove_placeholders(&mut finish.calls, &request.tools);
         }

@@ -1,83 +1,56 @@
-//! Carries one of rig's requests through an [`Endpoint`]. rig never has the key, which it would put in Gemini's URL.
+//! Stands where rig expects a network: it keeps rig's request, and gives it events one at a time. So rig never has the
+//! key, which it would put in Gemini's URL.
 
 use std::future::ready;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::task::Poll;
 
 use bytes::Bytes;
 use futures_util::stream;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE};
+use parking_lot::Mutex;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap};
 use rig_core::http_client::{
     BoxedStream, Error, HttpClientExt, LazyBody, MultipartForm, Request, Response, Result, StreamingResponse,
 };
-use tokio::sync::Mutex;
 
 use crate::model::ModelError;
-use crate::model::endpoint::{Body, Endpoint};
-use crate::protocol::JsonObject;
 
-#[derive(Clone)]
-pub(super) struct Transport(Arc<Exchange>);
+/// It wakes no task: whoever gives it an event polls rig next.
+#[derive(Clone, Default)]
+pub(super) struct Transport(Arc<Mutex<Exchange>>);
 
+#[derive(Default)]
 struct Exchange {
-    endpoint: Endpoint,
-    /// A field of rig's request that is not sent.
-    omitted: Option<&'static str>,
-    /// Outlives rig's reading, which stops at the last event.
-    body: Mutex<Option<Body>>,
-    heard: AtomicBool,
-    failure: OnceLock<ModelError>,
+    request: Option<(HeaderMap, Bytes)>,
+    unread: Vec<u8>,
+    has_ended: bool,
 }
 
 impl Transport {
-    pub(super) fn new(endpoint: &Endpoint) -> Self {
-        Self::omitting(endpoint, None)
+    /// The headers and the body that rig would send.
+    pub(super) fn take_request(&self) -> Option<(HeaderMap, Bytes)> {
+        self.0.lock().request.take()
     }
 
-    pub(super) fn omitting(endpoint: &Endpoint, omitted: Option<&'static str>) -> Self {
-        let endpoint = endpoint.clone();
-        Self(Arc::new(Exchange {
-            endpoint,
-            omitted,
-            body: Mutex::default(),
-            heard: false.into(),
-            failure: OnceLock::new(),
-        }))
+    pub(super) fn give(&self, payload: &[u8]) {
+        let unread = &mut self.0.lock().unread;
+        unread.extend(b"data: ");
+        // In JSON a line break is only space.
+        unread.extend(payload.iter().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { *byte }));
+        unread.extend(b"\n\n");
     }
 
-    pub(super) fn endpoint(&self) -> &Endpoint {
-        &self.0.endpoint
+    pub(super) fn end(&self) {
+        self.0.lock().has_ended = true;
     }
 
-    /// Whether any bytes have come since the last call.
-    pub(super) fn take_heard(&self) -> bool {
-        self.0.heard.swap(false, Relaxed)
-    }
-
-    /// What went wrong beneath rig, if anything did.
-    pub(super) fn failure(&self) -> Option<ModelError> {
-        self.0.failure.get().cloned()
-    }
-
-    pub(super) async fn drain(&self) {
-        let body = self.0.body.lock().await.take();
-        if let Some(mut body) = body {
-            body.drain().await;
+    fn poll_chunk(&self) -> Poll<Option<Result<Bytes>>> {
+        let mut exchange = self.0.lock();
+        match std::mem::take(&mut exchange.unread) {
+            unread if !unread.is_empty() => Poll::Ready(Some(Ok(unread.into()))),
+            _ if exchange.has_ended => Poll::Ready(None),
+            _ => Poll::Pending,
         }
-    }
-
-    async fn chunk(&self) -> Result<Option<Bytes>> {
-        let mut body = self.0.body.lock().await;
-        let Some(body) = body.as_mut() else { return Ok(None) };
-        let chunk = body.chunk().await.map_err(|error| self.fail(error))?;
-        self.0.heard.store(true, Relaxed);
-        Ok(chunk)
-    }
-
-    fn fail(&self, error: ModelError) -> Error {
-        self.0.failure.get_or_init(|| error);
-        Error::StreamEnded
     }
 }
 
@@ -86,18 +59,9 @@ impl HttpClientExt for Transport {
         let (mut head, json) = request.into_parts();
         head.headers.remove(AUTHORIZATION);
         head.headers.remove("x-api-key");
-        let mut json: Bytes = json.into();
-        if let Some(field) = self.0.omitted {
-            let mut fields: JsonObject = serde_json::from_slice(&json).map_err(Error::instance)?;
-            fields.shift_remove(field);
-            json = serde_json::to_vec(&fields).map_err(Error::instance)?.into();
-        }
-        let body = self.0.endpoint.post(head.headers, json).await.map_err(|error| self.fail(error))?;
-        *self.0.body.lock().await = Some(body);
-        self.0.heard.store(true, Relaxed);
-        let chunks: BoxedStream = Box::pin(stream::try_unfold(self.clone(), |transport| async {
-            Ok(transport.chunk().await?.map(|chunk| (chunk, transport)))
-        }));
+        self.0.lock().request = Some((head.headers, json.into()));
+        let transport = self.clone();
+        let chunks: BoxedStream = Box::pin(stream::poll_fn(move |_| transport.poll_chunk()));
         Ok(Response::builder().header(CONTENT_TYPE, "text/event-stream").body(chunks)?)
     }
 

@@ -2,6 +2,7 @@
 
 mod chat_replies;
 mod chat_requests;
+mod deltas;
 mod every_provider;
 mod formats;
 #[cfg(feature = "providers")]
