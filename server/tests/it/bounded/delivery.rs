@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use subthread::{
-    Background, Channel, ChannelError, Deliver, Error, Runtime,
+    Background, Channel, ChannelError, Deliver, Error, Retention, Runtime,
     protocol::{Delivery, DeliveryQuery, DeliveryStatus},
 };
 
@@ -246,4 +246,27 @@ async fn delivery_needs_its_channel_and_the_background() {
     let model = once(Reply::call("subagent", json!({ "agent": "echo", "task": "Go", "deliver": "origin" })));
     let tool = roster(&[&echo("echo")]).allow_background().deliver(Deliver::to_origin());
     assert!(failure(calls(&finish(App::new().agent(lead(&model, tool))).await)[0]).1.contains("needs runInBackground"));
+}
+
+#[tokio::test]
+async fn retention_keeps_a_tree_until_its_result_is_delivered() {
+    const HOUR: Duration = Duration::from_secs(3600);
+    let channel = Recorder::failing(vec![ChannelError::Throttled(HOUR * 5 / 2)]);
+    let app = to_ops(&echo("echo"), &channel).agent(echo("plain"));
+    let runtime = go(app.retention(Retention { threads: Some(HOUR), audit: None })).await;
+    let plain = runtime.client(()).unwrap().agent("plain").thread("plain");
+    plain.send("Hi").await.unwrap().wait().await.unwrap();
+    delivery(&runtime, |it| it.failures == 1).await;
+    runtime.at_rest().await;
+
+    runtime.advance(HOUR * 2);
+    until(&plain, |state| state.thread.is_none()).await;
+    runtime.at_rest().await;
+    assert_eq!(outbox(&runtime).await.pop().map(|it| it.status), Some(DeliveryStatus::Pending));
+
+    // The clock stops short of the next sweep, which would race the delivery.
+    runtime.advance(HOUR / 2);
+    delivered(&runtime).await;
+    runtime.advance(HOUR);
+    until(&runtime.thread("main"), |state| state.thread.is_none()).await;
 }
