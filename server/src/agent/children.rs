@@ -52,9 +52,10 @@ impl Agents {
         self.host.started()
     }
 
-    /// Every child run of this thread, oldest first.
-    pub async fn children(&self) -> Result<Vec<Child>> {
-        self.host.children().await
+    /// Child runs of this thread, oldest first: those that this run started or that have no outcome yet, and the
+    /// `latest` few whatever their state. An old thread may have had thousands.
+    pub async fn children(&self, latest: usize) -> Result<Vec<Child>> {
+        self.host.children(latest).await
     }
 
     /// One child run of this thread.

@@ -19,7 +19,7 @@ pub(crate) trait Host: Send + Sync {
     fn outcomes_after(&self, seen: usize) -> BoxFuture<'_, Vec<ChildOutcome>>;
     fn child<'a>(&'a self, run: &'a RunId) -> BoxFuture<'a, Result<Child>>;
     fn mark_collected(&self, run: &RunId);
-    fn children(&self) -> BoxFuture<'_, Result<Vec<Child>>>;
+    fn children(&self, latest: usize) -> BoxFuture<'_, Result<Vec<Child>>>;
     fn files(&self) -> BoxFuture<'_, Result<Vec<FilePart>>>;
     fn read_file<'a>(&'a self, file: &'a FilePart) -> BoxFuture<'a, Result<Attachment>>;
     fn steer(&self, run: RunId, text: String) -> BoxFuture<'_, Result<()>>;

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     protocol::{Error, Op, Result, Scope, ThreadId},
-    tree::{Changes, Entry, Seal, StepJob, Tree},
+    tree::{Changes, Entry, Seal, StepJob, Tree, TreeKey},
 };
 
 /// Settled threads are kept until there are this many, since their watchers and follow-ups tend to come soon.
@@ -22,6 +22,8 @@ pub(super) struct LiveThreads {
     scope: Scope,
     threads: HashMap<ThreadId, LiveThread>,
     trim_at: usize,
+    /// The threads that the commit under way deletes.
+    deleting: Vec<ThreadId>,
 }
 
 struct LiveThread {
@@ -40,7 +42,7 @@ impl Drop for LiveThread {
 
 impl LiveThreads {
     pub(super) fn new(node: Arc<Node>, scope: Scope) -> Self {
-        Self { node, scope, threads: HashMap::new(), trim_at: KEPT }
+        Self { node, scope, threads: HashMap::new(), trim_at: KEPT, deleting: Vec::new() }
     }
 
     pub(super) fn seal(&self) -> Seal {
@@ -48,12 +50,18 @@ impl LiveThreads {
         Box::new(move |thread, message| feeds.find(&scope, thread).map(|feed| feed.seal(message)).unwrap_or_default())
     }
 
+    /// Reads whose watchers a deletion concerns, since the tree cannot name its settled threads.
+    pub(super) async fn before_deletion(&mut self, key: &TreeKey) -> Result<()> {
+        self.deleting = self.node.store.thread_ids(key).await?;
+        Ok(())
+    }
+
     /// Tells watchers of changes that have been stored.
     pub(super) fn publish(&mut self, changes: Changes, tree: &Tree, mut send: impl FnMut(&Feed, Vec<Op>)) {
         let feeds = &self.node.feeds;
         if changes.deleted {
             self.threads.clear();
-            return feeds.restart_scope(&self.scope);
+            return self.deleting.drain(..).filter_map(|id| feeds.find(&self.scope, &id)).for_each(|it| it.restart());
         }
         for thread in &changes.new_threads {
             let feed = feeds.open(&self.scope, thread.id());

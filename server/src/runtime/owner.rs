@@ -260,6 +260,9 @@ impl Owner {
         if let Some(lease) = &mut self.lease {
             return Box::pin(lease.commit(changes)).await;
         }
+        if changes.deleted {
+            Box::pin(self.threads.before_deletion(&self.key)).await?;
+        }
         self.node.store.commit(&self.key, changes).await
     }
 

@@ -3,6 +3,7 @@
 mod admin;
 mod database;
 mod deliveries;
+mod family;
 mod files;
 mod lists;
 #[cfg(feature = "postgres")]

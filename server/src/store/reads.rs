@@ -60,18 +60,6 @@ impl Store {
         Ok(self.database.records(sql.bind(&**scope).bind(&**id)).await?.pop())
     }
 
-    /// The runs of a thread's children, oldest first.
-    pub(crate) async fn child_runs(&self, key: &TreeKey, parent: &ThreadId) -> Result<Vec<RunRecord>> {
-        let sql = Sql::new(
-            "SELECT body FROM runs WHERE scope = $1
-             AND thread_id IN (SELECT id FROM threads WHERE scope = $1 AND root_id = $2 AND parent_id = $3)",
-        );
-        let mut runs: Vec<RunRecord> =
-            self.database.records(sql.bind(&*key.scope).bind(&*key.root).bind(&**parent)).await?;
-        runs.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(runs)
-    }
-
     /// The run that an earlier send or trigger with this id was given.
     pub(crate) async fn receipt(&self, scope: &Scope, thread: &ThreadId, id: &MessageId) -> Result<Option<RunId>> {
         let sql = Sql::new("SELECT body FROM entries WHERE scope = $1 AND thread_id = $2 AND message_id = $3");

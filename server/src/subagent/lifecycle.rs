@@ -103,7 +103,7 @@ struct SubagentStatusOutput {
 async fn status(input: SubagentStatusInput, ctx: ToolContext) -> Result<SubagentStatusOutput> {
     let children = match input.run_id {
         Some(run) => vec![ctx.agents().child(&run).await?],
-        None => ctx.agents().children().await?,
+        None => ctx.agents().children(MAX_LISTED).await?,
     };
     let recent = children.len().saturating_sub(MAX_LISTED);
     let listed = children.into_iter().enumerate().filter(|(nth, child)| *nth >= recent || child.outcome.is_none());
@@ -148,7 +148,7 @@ async fn wait(input: SubagentWaitInput, ctx: ToolContext) -> Result<SubagentWait
     if runs.is_empty() {
         let is_due =
             |child: &Child| child.outcome.is_none() || (child.parent_run_id == *ctx.run_id() && !child.collected);
-        let children = agents.children().await?.into_iter();
+        let children = agents.children(0).await?.into_iter();
         runs.extend(children.filter(|child| child.background && is_due(child)).map(|child| child.run_id));
     }
 

@@ -139,7 +139,7 @@ impl<'a, C: Send + Sync + 'static> Execution<'a, C> {
         if self.started.is_empty() {
             return Ok(String::new());
         }
-        let children = self.agents.children().await?.into_iter();
+        let children = self.agents.children(0).await?.into_iter();
         let ours = children.filter(|child| self.started.get(&child.key) == Some(&child.run_id));
         let finished: Vec<_> =
             ours.filter_map(|child| child.outcome).filter(|it| it.status == DelegationStatus::Completed).collect();

@@ -39,13 +39,6 @@ impl Feeds {
         self.open.lock().values().filter_map(Weak::upgrade).collect()
     }
 
-    /// After a deletion, whose settled threads the tree cannot name.
-    pub(crate) fn restart_scope(&self, scope: &Scope) {
-        let feeds: Vec<_> =
-            self.open.lock().iter().filter(|(key, _)| key.0 == *scope).map(|(_, it)| it.clone()).collect();
-        feeds.iter().filter_map(Weak::upgrade).for_each(|feed| feed.restart());
-    }
-
     pub(super) fn next_epoch(&self) -> u64 {
         self.epochs.fetch_add(1, Relaxed) + 1
     }

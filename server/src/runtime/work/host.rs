@@ -12,7 +12,7 @@ use crate::{
     agent::{AgentDef, DataType, Host},
     model::Attachment,
     protocol::{Error, ErrorCode, FilePart, Result, RunId, check_key},
-    tree::{CallJob, Child, ChildOutcome, ChildStart, Event, RunRecord, ThreadChoice, cut_and_mark},
+    tree::{CallJob, Child, ChildOutcome, ChildStart, Event, Link, RunRecord, ThreadChoice, cut_and_mark},
 };
 
 pub(super) struct CallHost {
@@ -180,16 +180,18 @@ impl Host for CallHost {
         self.collected.lock().push(run.clone());
     }
 
-    fn children(&self) -> BoxFuture<'_, Result<Vec<Child>>> {
+    fn children(&self, latest: usize) -> BoxFuture<'_, Result<Vec<Child>>> {
         Box::pin(async move {
             let Worker { node, key, run: parent, .. } = &self.worker;
-            let runs = node.store.child_runs(key, &parent.thread_id).await?;
-            // A direct send to a child's thread is a run that nobody delegated.
-            let delegated: Vec<_> = runs.into_iter().filter(|run| run.link.is_some()).collect();
-            // One at a time, or an old thread's reads would queue ahead of every other tree's.
-            let mut children = Vec::with_capacity(delegated.len());
-            for run in delegated {
-                children.push(self.recall(run).await?);
+            let runs = node.store.child_runs(key, &parent.thread_id, latest).await?;
+            let first_of_latest = runs.len().saturating_sub(latest);
+            let is_current = |link: &Link| link.report.is_none() || link.parent_run == parent.run_id;
+            // One at a time, or their reads would queue ahead of every other tree's.
+            let mut children = Vec::new();
+            for (nth, run) in runs.into_iter().enumerate() {
+                if nth >= first_of_latest || run.link.as_ref().is_some_and(is_current) {
+                    children.push(self.recall(run).await?);
+                }
             }
             Ok(children)
         })

@@ -1,6 +1,7 @@
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use subthread::{ErrorCode, PageQuery, Retention, testing::TestRuntime};
+use parking_lot::Mutex;
+use subthread::{ErrorCode, Operation, PageQuery, Retention, testing::TestRuntime};
 
 use super::*;
 
@@ -22,6 +23,38 @@ async fn a_stop_reaches_background_children_and_a_deletion_leaves_only_the_recor
     assert_eq!(admin.actions(PageQuery::default()).await.unwrap().items, []);
     let last = events(&admin, "main").await.pop().unwrap();
     assert_eq!([&last["kind"], &last["user"]], ["deleted", "root"]);
+}
+
+#[tokio::test]
+async fn a_deletion_reaches_the_watchers_of_its_whole_tree_and_no_others() {
+    // Each snapshot is authorized.
+    let reads = Arc::new(Mutex::new(0));
+    let counter = reads.clone();
+    let clerk = echo("clerk");
+    let tool = define_subagent_tool("desk.v1").agent("clerk", specialist(&clerk, "Files."));
+    let app = App::new().agent(define_agent("desk").model(model()).tool("subagent", tool)).child_agent(clerk);
+    let runtime = open(app.authorize(move |(): (), operation, _| {
+        *counter.lock() += usize::from(operation == Operation::Read);
+        async { Ok(true) }
+    }))
+    .await;
+    let client = runtime.client(()).unwrap();
+    for id in ["main", "other"] {
+        client.thread(id).send("delegate this").await.unwrap().wait().await.unwrap();
+    }
+    let child = cards(&client.thread("main").state().await.unwrap()).remove(0).thread_id;
+    let mut child = client.agent("clerk").thread(child).watch().await.unwrap();
+    let (mut root, mut other) =
+        (client.thread("main").watch().await.unwrap(), client.thread("other").watch().await.unwrap());
+
+    client.thread("main").delete().await.unwrap();
+    for watch in [&mut root, &mut child] {
+        watch.until(|state| state.thread.is_none()).await.unwrap();
+    }
+    let before = *reads.lock();
+    let renamed = client.thread("other").rename("Renamed").await.unwrap();
+    other.until(|state| state.thread.as_ref() == Some(&renamed)).await.unwrap();
+    assert_eq!(*reads.lock(), before);
 }
 
 #[tokio::test]

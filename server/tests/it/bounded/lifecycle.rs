@@ -255,3 +255,29 @@ async fn a_message_to_a_child_whose_task_needed_approval_needs_it_too() {
     let state = until(&runtime.thread("main"), |state| calls(state).len() == 2).await;
     assert_eq!(state.pending_actions.iter().map(|it| &*it.tool_name).collect::<Vec<_>>(), ["subagent_send"]);
 }
+
+#[tokio::test]
+async fn an_old_thread_lists_its_latest_children_and_any_earlier_one_that_has_not_ended() {
+    let model = by_step(|step, _| match step {
+        0 => start(&["slow"]),
+        1 => fan_out(vec![json!({ "agent": "early", "task": "Go" }); 10]),
+        2 => fan_out(vec![json!({ "agent": "late", "task": "Go" }); 50]),
+        4 => Reply::call("subagent_status", json!({})).and_call("subagent_wait", json!({ "timeoutSeconds": 0.01 })),
+        _ => Reply::text("Done."),
+    });
+    let late = echo("late");
+    let runtime = go(app(&model, &[&gated("slow", &Gate::new()), &echo("early"), &late]).child_agent(late)).await;
+    let child = cards(&idle(&runtime).await).pop().unwrap().thread_id;
+    // These are runs of a child's thread too, but take no place in the list.
+    for _ in 0..3 {
+        let child = runtime.client(()).unwrap().agent("late").thread(child.clone());
+        child.send("A direct message").await.unwrap().wait().await.unwrap();
+    }
+    runtime.thread("main").send("Again").await.unwrap();
+
+    let state = idle_after(&runtime.thread("main"), 2).await;
+    let [.., status, wait] = calls(&state)[..] else { panic!("too few calls") };
+    let (slow, late) = (json!(["slow", "running", null]), json!(["late", "completed", null]));
+    assert_eq!(brief(&output(status)["runs"]), json!([vec![slow.clone()], vec![late; 50]].concat()));
+    assert_eq!([brief(&output(wait)["results"]), brief(&output(wait)["pending"])], [json!([]), json!([slow])]);
+}
