@@ -6,8 +6,8 @@ import * as react7 from "ai-react7";
 import * as ai6 from "ai6";
 import * as ai7 from "ai7";
 import type { Window } from "happy-dom";
-import { afterEach, beforeAll, describe, expect, test } from "vitest";
-import { call, delegate, fail, flake, say, script } from "../harness/script.js";
+import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { call, delegate, fail, flake, type Piece, say, script } from "../harness/script.js";
 import { serverForSuite } from "../harness/server.js";
 import { connect } from "../harness/session.js";
 
@@ -27,7 +27,7 @@ const versions = [
 ];
 
 type Message = { id: string; role: string; parts: { type: string }[] };
-type Call = { type: string; state: string; output?: unknown; approval: { id: string } };
+type Call = { type: string; toolCallId: string; state: string; output?: unknown; approval: { id: string } };
 
 /** A message in brief: its text, and each call's name and state. */
 function brief({ parts }: Message): string[] {
@@ -165,6 +165,63 @@ describe.each(versions)("ai $version", ({ version, ai, useChat }) => {
     const done = ["pickFile", "searchDocuments", "subagent", "pickFile"].map((name) => `tool-${name} output-available`);
     await rests([...done, expect.stringContaining("a.pdf")]);
     expect(seen).toEqual(["pickFile", "pickFile"]);
+  });
+
+  const pickAfter = (...pieces: Piece[]) => script([...pieces, call("pickFile", { accept: "pdf" })]);
+  const pickers = [
+    ["its own", pickAfter, []],
+    [
+      "a child's",
+      (...pieces: Piece[]) => script(delegate("lead", pickAfter(...pieces))),
+      ["tool-subagent output-available"],
+    ],
+  ] as const;
+
+  test.for(pickers)("of two tabs, one runs a client tool: %s", async ([, task, before]) => {
+    const onToolCall = vi.fn();
+    const first = mount(undefined, { onToolCall });
+    const { pause, open } = first.gate();
+    void first.chat().sendMessage({ text: task(pause) });
+    await expect.poll(async () => (await first.history()).length).toBeGreaterThan(0);
+    const second = mount(first.anotherTab(), { onToolCall, messages: await first.history(), resume: true });
+    await expect.poll(() => second.chat().status).not.toBe("ready");
+    await open();
+    for (const tab of [first, second]) await tab.rests([...before, "tool-pickFile input-available"]);
+    expect(onToolCall).toHaveBeenCalledOnce();
+  });
+
+  test.for(pickers)(
+    "a reloaded page does not run a client tool again, and can answer it: %s",
+    async ([, task, before]) => {
+      const onToolCall = vi.fn();
+      const first = mount(undefined, { onToolCall });
+      await first.chat().sendMessage({ text: task() });
+      first.unmount();
+
+      const { chat, rests, calls, history } = mount(first.anotherTab(), {
+        onToolCall,
+        messages: await first.history(),
+      });
+      await chat().resumeStream();
+      await rests([...before, "tool-pickFile input-available"]);
+      const toolCallId = calls().at(-1)?.toolCallId ?? "";
+      await chat().addToolOutput({ tool: "pickFile", toolCallId, output: { name: "a.pdf" } });
+      await rests([...before, "tool-pickFile output-available", expect.stringContaining("a.pdf")]);
+      expect([onToolCall.mock.calls.length, (await history()).length]).toEqual([1, 2]);
+    },
+  );
+
+  test("a child's approval is in the stored messages, and can be answered from them", async () => {
+    const first = mount();
+    await first.chat().sendMessage({ text: script(delegate("lead", script(call("refund", { amount: 3 })))) });
+    const { chat, rests, calls } = mount(first.anotherTab(), { messages: await first.history() });
+    await rests(["tool-subagent output-available", "tool-refund approval-requested"]);
+    await chat().addToolApprovalResponse({ id: calls()[1]?.approval.id ?? "", approved: true });
+    await rests([
+      "tool-subagent output-available",
+      "tool-refund output-available",
+      expect.stringContaining("Refunded 3"),
+    ]);
   });
 
   test("a new message supersedes an approval", async () => {

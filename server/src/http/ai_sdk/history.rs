@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::protocol::{ActionKind, Message, MessageId, Part, Role, RunId, ThreadState, ToolPart, ToolState};
+use crate::protocol::{
+    Action, ActionKind, Message, MessageId, Part, Role, RunId, RunStatus, ThreadState, ToolPart, ToolState,
+};
 
 pub(super) fn is_prompt(message: &Message) -> bool {
     message.role == Role::User && message.trigger.is_none()
@@ -24,8 +26,13 @@ pub(super) fn progress(step: &Message, call: &ToolPart) -> Option<Value> {
     call.data.clone().or_else(|| (!children.is_empty()).then(|| json!({ "children": children })))
 }
 
+/// The calls that wait for a browser: the thread's own, and its descendants'.
+pub(super) fn client_actions(state: &ThreadState) -> impl Iterator<Item = &Action> {
+    state.pending_actions.iter().chain(&state.child_actions).filter(|action| action.kind == ActionKind::Client)
+}
+
 pub(super) fn awaits_browser(state: &ThreadState, call: &ToolPart) -> bool {
-    state.pending_actions.iter().any(|it| it.kind == ActionKind::Client && it.tool_call_id == call.tool_call_id)
+    client_actions(state).any(|action| action.tool_call_id == call.tool_call_id)
 }
 
 pub(super) fn messages(state: &ThreadState) -> Vec<Value> {
@@ -50,6 +57,9 @@ pub(super) fn messages(state: &ThreadState) -> Vec<Value> {
             _ => messages.push((json!({ "id": id, "role": "assistant" }), parts.collect())),
         }
     }
+    if let Some((_, parts)) = messages.iter_mut().rfind(|(head, _)| head["role"] == "assistant") {
+        parts.extend(state.child_actions.iter().map(child_part));
+    }
     let whole = |(mut message, parts): (Value, Vec<Value>)| {
         message["parts"] = parts.into();
         message
@@ -61,7 +71,23 @@ fn tool_part(state: &ThreadState, step: &Message, call: &ToolPart) -> Value {
     let mut part = json!(call);
     part["providerExecuted"] = (!awaits_browser(state, call)).into();
     if let (ToolState::InputAvailable, Some(progress)) = (&call.state, progress(step, call)) {
-        (part["state"], part["output"], part["preliminary"]) = ("output-available".into(), progress, true.into());
+        (part["state"], part["output"]) = ("output-available".into(), progress);
+        // `useChat` sends no answer while another call's output is still preliminary.
+        if !state.runs.iter().any(|run| run.run_id == step.run_id && run.status == RunStatus::Waiting) {
+            part["preliminary"] = true.into();
+        }
+    }
+    part
+}
+
+/// A descendant's call, as a reply shows it.
+fn child_part(Action { action_id, kind, tool_call_id, tool_name, input, .. }: &Action) -> Value {
+    let mut part = json!({
+        "type": format!("tool-{tool_name}"), "toolCallId": tool_call_id, "state": "input-available", "input": input,
+        "providerExecuted": *kind != ActionKind::Client,
+    });
+    if *kind == ActionKind::Approval {
+        (part["state"], part["approval"]) = ("approval-requested".into(), json!({ "id": action_id }));
     }
     part
 }
