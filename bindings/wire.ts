@@ -429,6 +429,10 @@ background: boolean, } | { "kind": "attempted",
  */
 model: string, 
 /**
+ * Whose API it speaks.
+ */
+provider?: string, 
+/**
  * When it was made.
  */
 startedAt: number, 

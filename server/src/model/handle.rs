@@ -113,6 +113,10 @@ impl ModelHandle {
     pub fn name(&self) -> &str {
         self.model.name()
     }
+
+    pub(crate) fn provider(&self) -> Option<&'static str> {
+        self.model.provider()
+    }
 }
 
 /// What a model charges for a million tokens, in any one currency.

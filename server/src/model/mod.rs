@@ -35,6 +35,11 @@ pub trait Model: Send + Sync + 'static {
     /// The model's name, for logs and the audit record.
     fn name(&self) -> &str;
 
+    /// Whose API it speaks, for traces and the audit record, by OpenTelemetry's name where there is one.
+    fn provider(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Streams the reply's text into `sink`, and resolves with the rest. Dropping the future cancels the request.
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>>;
 }

@@ -67,6 +67,9 @@ pub enum AuditKind {
     Attempted {
         /// The model's name.
         model: String,
+        /// Whose API it speaks.
+        #[ts(optional)]
+        provider: Option<String>,
         /// When it was made.
         started_at: Millis,
         /// What it was charged.

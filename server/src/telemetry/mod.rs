@@ -25,6 +25,8 @@ pub(crate) struct Finished<'a> {
     run: &'a RunRecord,
     /// The run that nothing delegated, from which this one descends.
     origin: &'a RunId,
+    /// That of a request, or of a run's last one.
+    provider: Option<&'a str>,
     started_at: Millis,
     ended_at: Millis,
     work: Work<'a>,

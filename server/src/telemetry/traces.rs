@@ -136,6 +136,7 @@ impl Observer for Traces {
         ];
         let Shape { operation, subject, id, parent, error } = self.describe(finished, &mut attributes);
         attributes.push(KeyValue::new("gen_ai.operation.name", operation));
+        attributes.extend(finished.provider.map(|name| KeyValue::new("gen_ai.provider.name", name.to_owned())));
         attributes.extend(error.clone().map(|code| KeyValue::new("error.type", code)));
         let trace = TraceId::from(u128::from(high) << 64 | u128::from(low));
         self.processor.on_end(SpanData {

@@ -13,6 +13,8 @@ pub(crate) struct Witness {
     scope: Scope,
     /// When each running call began.
     calls: HashMap<String, Millis>,
+    /// The provider of each run's latest model request.
+    providers: HashMap<RunId, Option<String>>,
 }
 
 impl Witness {
@@ -23,6 +25,7 @@ impl Witness {
             observers: observers.to_vec(),
             scope: scope.clone(),
             calls: HashMap::new(),
+            providers: HashMap::new(),
         })
     }
 
@@ -34,22 +37,24 @@ impl Witness {
         // The tree has let go of the runs that retired in this commit.
         let changed: HashMap<_, _> = settled().chain(&changes.runs).map(|run| (&run.id, run)).collect();
         let find = |id: &RunId| changed.get(id).copied().or_else(|| tree.run(id));
-        let tell = |run: &RunRecord, started_at: Millis, ended_at: Millis, work: Work<'_>| {
+        let tell = |run: &RunRecord, provider: Option<&str>, started_at: Millis, ended_at: Millis, work: Work<'_>| {
             let mut origin = &run.id;
             let mut link = run.link.as_ref();
             while let Some(up) = link {
                 origin = &up.parent_run;
                 link = find(origin).and_then(|parent| parent.link.as_ref());
             }
-            let finished = Finished { scope: &self.scope, run, origin, started_at, ended_at, work };
+            let finished = Finished { scope: &self.scope, run, origin, provider, started_at, ended_at, work };
             self.observers.iter().for_each(|observer| observer.finished(&finished));
         };
 
         let mut recoveries = 0;
         for event in &changes.audit {
             match (&event.kind, event.run_id.as_ref().and_then(find)) {
-                (AuditKind::Attempted { model, usage, error, started_at }, Some(run)) => {
-                    tell(run, *started_at, event.at, Work::Request { model, usage: *usage, failed: error.is_some() });
+                (AuditKind::Attempted { model, provider, usage, error, started_at }, Some(run)) => {
+                    let request = Work::Request { model, usage: *usage, failed: error.is_some() };
+                    tell(run, provider.as_deref(), *started_at, event.at, request);
+                    self.providers.insert(run.id.clone(), provider.clone());
                 }
                 (AuditKind::Recovered { .. }, _) => recoveries += 1,
                 _ => {}
@@ -61,10 +66,13 @@ impl Witness {
                 && let Some(started_at) = self.calls.remove(&call.part.tool_call_id)
                 && let Some(run) = find(&call.run_id)
             {
-                tell(run, started_at, now, Work::Call(&call.part));
+                tell(run, None, started_at, now, Work::Call(&call.part));
             }
         }
-        settled().for_each(|run| tell(run, run.created_at, run.ended_at.unwrap_or(now), Work::Run));
+        for run in settled() {
+            let provider = self.providers.remove(&run.id).flatten();
+            tell(run, provider.as_deref(), run.created_at, run.ended_at.unwrap_or(now), Work::Run);
+        }
         self.observers.iter().for_each(|observer| observer.committed(took, recoveries));
     }
 

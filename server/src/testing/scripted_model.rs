@@ -76,6 +76,10 @@ impl Model for ScriptedModel {
         &self.name
     }
 
+    fn provider(&self) -> Option<&'static str> {
+        Some("scripted")
+    }
+
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         Box::pin(async move {
             if let Some(seen) = &self.seen {

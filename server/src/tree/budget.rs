@@ -11,7 +11,8 @@ impl Tree {
         let usage = attempt.usage.or(reserved).unwrap_or_default();
         self.spend(id, usage);
         let started_at = attempt.started_at.unwrap_or(self.now);
-        self.audit_run(id, AuditKind::Attempted { model: attempt.model, started_at, usage, error: attempt.error });
+        let (model, provider) = (attempt.model, attempt.provider.map(str::to_owned));
+        self.audit_run(id, AuditKind::Attempted { model, provider, started_at, usage, error: attempt.error });
     }
 
     /// A request that was cut off never says what it used, so it is charged all that it might have.

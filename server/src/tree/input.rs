@@ -190,6 +190,7 @@ pub(crate) struct Want {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Attempt {
     pub(crate) model: String,
+    pub(crate) provider: Option<&'static str>,
     pub(crate) started_at: Option<Millis>,
     /// Absent when the provider did not say, in which case the reservation is charged.
     pub(crate) usage: Option<Usage>,

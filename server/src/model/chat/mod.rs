@@ -90,6 +90,10 @@ impl Model for OpenAiCompatible {
         &self.endpoint.model
     }
 
+    fn provider(&self) -> Option<&'static str> {
+        Some("openai")
+    }
+
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         Box::pin(async move { self.exchange(request, sink).await.map_err(|error| self.endpoint.scrub(error)) })
     }

@@ -45,6 +45,10 @@ impl Model for Anthropic {
         &self.endpoint.model
     }
 
+    fn provider(&self) -> Option<&'static str> {
+        Some("anthropic")
+    }
+
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         let source = Source { provider: "anthropic", model: self.name() };
         let mut completion = conversation::completion(request, source, self.endpoint.extra(&request.settings));

@@ -35,6 +35,10 @@ impl Model for Gemini {
         &self.endpoint.model
     }
 
+    fn provider(&self) -> Option<&'static str> {
+        Some("gcp.gemini")
+    }
+
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         let source = Source { provider: "gemini", model: self.name() };
         let mut completion = conversation::completion(request, source, self.endpoint.extra(&request.settings));

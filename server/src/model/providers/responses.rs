@@ -71,6 +71,10 @@ impl Model for OpenAiResponses {
         &self.endpoint.model
     }
 
+    fn provider(&self) -> Option<&'static str> {
+        Some("openai")
+    }
+
     fn stream<'a>(&'a self, request: &'a Request, sink: &'a mut dyn Sink) -> BoxFuture<'a, Result<Finish, ModelError>> {
         Box::pin(async move {
             match self.exchange(request, sink).await {

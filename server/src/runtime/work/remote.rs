@@ -45,7 +45,7 @@ impl Step<'_> {
             Some(run) => run,
             None => self.connect(endpoint, request.await?).await?,
         };
-        let attempt = |usage| Attempt { model: "ag-ui".into(), started_at, usage: Some(usage), error: None };
+        let attempt = |usage| Attempt { model: "ag-ui".into(), started_at, usage: Some(usage), ..Attempt::default() };
         match run.step(&mut self.draft.clone()).await? {
             RemoteStep::Finished(usage) => Ok((attempt(usage), Vec::new())),
             RemoteStep::Call(RawCall { name, arguments }) => {

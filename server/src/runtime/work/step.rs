@@ -106,7 +106,12 @@ impl Step<'_> {
             let model = attempts.model();
             let squeezed = self.reserve(model, request, wanted_output).await?;
             let started_at = Some(self.worker.node.clock.now());
-            let mut attempt = Attempt { model: model.name().to_owned(), started_at, ..Attempt::default() };
+            let mut attempt = Attempt {
+                model: model.name().to_owned(),
+                provider: model.provider(),
+                started_at,
+                ..Attempt::default()
+            };
             let mut draft = self.draft.clone();
             let sink: &mut dyn Sink = match aside.as_deref_mut() {
                 Some(text) => text,

@@ -56,6 +56,10 @@ async fn a_parent_and_its_child_are_one_trace_even_across_a_crash() {
     assert!(spans.iter().all(|it| it.span_context.trace_id() == spans[0].span_context.trace_id()));
     let tokens = spans[0].attributes.iter().find(|it| it.key.as_str() == "gen_ai.usage.input_tokens");
     assert_eq!(tokens.unwrap().value, 100.into());
+    for span in spans.iter().filter(|it| !it.name.starts_with("execute_tool")) {
+        let provider = span.attributes.iter().find(|it| it.key.as_str() == "gen_ai.provider.name");
+        assert_eq!(provider.unwrap().value.as_str(), "scripted", "{}", span.name);
+    }
 }
 
 #[tokio::test]
