@@ -71,11 +71,6 @@ impl<I, D, M, C> Agent<I, D, M, C> {
         &self.def.name
     }
 
-    /// The name of a remote agent that it is, or that it may reach by delegating.
-    pub fn remote_within(&self) -> Option<&str> {
-        self.def.remote_within(&mut Default::default())
-    }
-
     /// The names of its tools.
     pub fn tool_names(&self) -> impl Iterator<Item = &str> {
         self.def.tools.keys().map(String::as_str)

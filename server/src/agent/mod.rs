@@ -16,6 +16,7 @@ mod registry;
 mod remote;
 mod tool;
 mod tool_fn;
+mod validator;
 
 pub use admin::{AdminGrant, Retention};
 pub use app::{App, Operation, RunSettled};
@@ -40,6 +41,7 @@ pub use tool::{
 };
 pub(crate) use tool::{MountedTool, ToolDef};
 pub use tool_fn::ToolFn;
+pub use validator::Validator;
 
 use crate::protocol::Result;
 

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Agent, AgentDef, App, define_agent};
+use super::{Agent, AgentDef, App, Delegation, define_agent};
 use crate::{
     model::{AgUi, Settings},
     tree::{Ceiling, Limits, PermissionMode},
@@ -29,13 +29,21 @@ fn first<const N: usize>(cases: [(bool, &'static str); N]) -> Option<&'static st
 }
 
 impl AgentDef {
-    pub(super) fn remote_within<'a>(&'a self, seen: &mut HashSet<&'a str>) -> Option<&'a str> {
+    fn remote_within<'a>(&'a self, seen: &mut HashSet<&'a str>) -> Option<&'a str> {
         if self.remote.is_some() {
             return Some(&self.name);
         }
         let children = self.tools.values().flat_map(|tool| &tool.def.agents);
         seen.insert(&self.name).then_some(children)?.find_map(|child| child.remote_within(seen))
     }
+}
+
+/// What is wrong with a delegation whose bounds would reach a remote agent.
+pub(super) fn unkept_bound(agent: &AgentDef, delegation: &Delegation) -> Option<String> {
+    let bound =
+        delegation.start.as_ref().ok()?.bounds.iter().find_map(|(limits, ceiling)| local_bound(limits, ceiling))?;
+    let remote = agent.remote_within(&mut HashSet::new())?;
+    Some(format!("the remote agent \"{remote}\" cannot be held to {bound}. Remove that, or run it here"))
 }
 
 /// Every promise of the app that a remote agent would break.

@@ -4,13 +4,15 @@ use std::{marker::PhantomData, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::{
-    Agent, AgentDef, AnyContext, CallEnv, Callback, ChildSettled, DataType, FinishDecision, FinishHook, Finishing,
-    Settlement, Shape, ToolContext, ToolFn, ToolSource, callback,
+    Agent, AgentDef, AnyContext, CallEnv, Callback, ChildSettled, DataType, Delegation, FinishDecision, FinishHook,
+    Finishing, Settlement, Shape, ToolContext, ToolFn, ToolSource, callback,
     context::{downcast, read},
+    delegate,
+    remote::unkept_bound,
 };
 use crate::{model::ToolSpec, protocol::Result};
 
@@ -185,6 +187,17 @@ impl<I: DeserializeOwned + 'static, C: Send + Sync + 'static> Tool<I, C> {
         self.with(|def| def.agents.push(agent.def.clone()))
     }
 
+    /// As [`Tool::may_run`], with the limits and ceilings that `narrow` puts on each delegation. An app is not built if
+    /// they would reach a remote agent, which cannot keep them.
+    pub fn may_run_within<Id, D, M, R>(
+        self,
+        agent: &Agent<Id, D, M, R>,
+        narrow: impl FnOnce(Delegation) -> Delegation,
+    ) -> Self {
+        let problem = unkept_bound(&agent.def, &narrow(delegate(&agent.untyped(), "")));
+        self.may_run(agent).with(|def| def.problems.extend(problem))
+    }
+
     /// Declares a channel that the tool delivers to, so that an app which lacks it is not built.
     pub fn may_deliver(self, channel: impl Into<String>) -> Self {
         self.with(|def| def.channels.push(channel.into()))
@@ -284,7 +297,12 @@ impl MountedTool {
     /// The tool, then its companions.
     pub(super) fn all<R>(name: String, tool: MappedTool<R>) -> Vec<Self> {
         let mount = |name, def: &Arc<ToolDef>, map| {
-            let spec = ToolSpec { name, description: def.description.clone(), input_schema: def.input.schema.clone() };
+            let mut input_schema = def.input.schema.clone();
+            // OpenAI refuses every request that offers a tool without them, even if it has no arguments.
+            if let Some(keywords) = input_schema.as_object_mut() {
+                keywords.entry("properties").or_insert_with(|| json!({}));
+            }
+            let spec = ToolSpec { name, description: def.description.clone(), input_schema };
             Self { def: def.clone(), spec: Arc::new(spec), map }
         };
         let companions = tool.def.companions.iter().map(|(suffix, def)| mount(format!("{name}_{suffix}"), def, None));

@@ -5,11 +5,7 @@ use std::time::Duration;
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use crate::{
-    ChannelError, Error, ErrorCode, Result,
-    outbound::{Endpoint, Reply, retry_after},
-    protocol::Delivery,
-};
+use crate::{ChannelError, Error, Result, outbound::Endpoint, protocol::Delivery};
 
 /// What a service said to an attempt.
 pub(super) struct Answer {
@@ -29,14 +25,15 @@ impl Answer {
 
 pub(super) async fn post(endpoint: &Endpoint, delivery: &Delivery, body: &Value) -> Result<Answer, ChannelError> {
     let reply = endpoint.post(&delivery.delivery_id, body.to_string()).await;
-    let Reply { status, headers, body, .. } = reply.map_err(|failure| ChannelError::Transient(failure.to_string()))?;
-    Ok(Answer { status, retry_after: retry_after(&headers), body: serde_json::from_str(&body).unwrap_or_default() })
+    let reply = reply.map_err(|failure| ChannelError::Transient(failure.to_string()))?;
+    let body = serde_json::from_str(&reply.body).unwrap_or_default();
+    Ok(Answer { status: reply.status, retry_after: reply.retry_after(), body })
 }
 
 /// A bot's token, without the line break that a file or a shell leaves on it.
 pub(super) fn bot_token(token: &str) -> Result<&str> {
     let is_plain = |token: &&str| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-    let invalid = || Error::new(ErrorCode::InvalidRequest, "The bot's token is empty or has spaces in it.");
+    let invalid = || Error::invalid("The bot's token is empty or has spaces in it.");
     Some(token.trim()).filter(is_plain).ok_or_else(invalid)
 }
 

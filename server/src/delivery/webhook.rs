@@ -15,7 +15,7 @@ use crate::{
 pub struct Webhook(Endpoint);
 
 impl Webhook {
-    /// The secret is base64, with or without `whsec_` before it.
+    /// The secret is the base64 of at least 24 bytes, with or without `whsec_` before it.
     pub fn new(url: &str, secret: &str) -> Result<Self> {
         Ok(Endpoint::new(url)?.signed(WebhookSecret::parse(secret)?).into())
     }

@@ -80,7 +80,12 @@ impl Connection {
             return !session.is_transport_closed();
         }
         let ping = session.send_request(ClientRequest::PingRequest(PingRequest::default()));
-        matches!(timeout(PING_TIME, ping).await, Ok(Ok(_)))
+        // A server that is busy, or has no pings, still has the session and all that it remembers.
+        match timeout(PING_TIME, ping).await {
+            Ok(Err(ServiceError::McpError(refusal))) => refusal.code == rmcp::model::ErrorCode::METHOD_NOT_FOUND,
+            Ok(Err(_)) => false,
+            Ok(Ok(_)) | Err(_) => true,
+        }
     }
 }
 

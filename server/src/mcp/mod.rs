@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 pub use self::transport::Program;
 use self::{sessions::Sessions, transport::Transport};
-use crate::{Result, Tool, ToolContext, agent::DataType, define_json_tool};
+use crate::{Result, Tool, ToolContext, Validator, define_json_tool};
 
 /// Where a server is. It is reached by [`McpServer::tools`], and again by the next call whenever it has gone.
 #[must_use]
@@ -59,7 +59,7 @@ impl McpServer {
 fn define(sessions: &Arc<Sessions>, listed: &rmcp::model::Tool) -> Tool {
     let (sessions, name) = (sessions.clone(), listed.name.to_string());
     let call = move |input: Value, ctx: ToolContext| sessions.of(ctx.scope()).call(name.clone(), input);
-    let usable = |schema: &Value| DataType::from_schema(schema.clone()).is_ok();
+    let usable = |schema: &Value| Validator::new(schema.clone()).is_ok();
     let mut input = json!(listed.input_schema);
     input["type"] = "object".into();
     // A schema that cannot be checked here, as with a lookahead in a pattern, is left to the server.

@@ -12,12 +12,8 @@ use rmcp::{
     },
 };
 use tokio::process::Command;
-use url::Url;
 
-use crate::{
-    Error, Result,
-    outbound::{self, Endpoint},
-};
+use crate::{Error, Result, outbound::Endpoint};
 
 pub(super) type Session = RunningService<RoleClient, ClientConfig>;
 
@@ -41,7 +37,7 @@ pub struct Program {
 #[derive(Clone)]
 pub(super) enum Transport {
     Stdio(Program),
-    Http { url: Url, headers: HashMap<HeaderName, HeaderValue> },
+    Http { endpoint: Endpoint, headers: HashMap<HeaderName, HeaderValue> },
 }
 
 impl Transport {
@@ -53,7 +49,7 @@ impl Transport {
             value.set_sensitive(true);
             Ok((header, value))
         });
-        Ok(Self::Http { url: Endpoint::new(url)?.url().clone(), headers: headers.collect::<Result<_>>()? })
+        Ok(Self::Http { endpoint: Endpoint::new(url)?, headers: headers.collect::<Result<_>>()? })
     }
 
     pub(super) async fn open(&self) -> Result<Session, String> {
@@ -70,10 +66,10 @@ impl Transport {
                 let cannot_start = |error| format!("{} cannot be started: {error}", command.display());
                 client.serve(TokioChildProcess::new(process).map_err(cannot_start)?).await
             }
-            Self::Http { url, headers } => {
-                let config =
-                    StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers.clone());
-                let http = outbound::client_for(url).map_err(outbound::describe)?;
+            Self::Http { endpoint, headers } => {
+                let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url().as_str())
+                    .custom_headers(headers.clone());
+                let http = endpoint.client().map_err(|failure| failure.to_string())?.clone();
                 client.serve(StreamableHttpClientTransport::with_client(http, config)).await
             }
         };
@@ -84,7 +80,9 @@ impl Transport {
     pub(super) fn scrub(&self, error: impl ToString) -> String {
         match self {
             Self::Stdio(_) => error.to_string(),
-            Self::Http { url, .. } => error.to_string().replace(url.as_str(), &url.origin().ascii_serialization()),
+            Self::Http { endpoint, .. } => {
+                error.to_string().replace(endpoint.url().as_str(), &endpoint.url().origin().ascii_serialization())
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use reqwest::{
 };
 use url::{Host, Url};
 
-use super::WebhookSecret;
+use super::{WebhookSecret, retry_after};
 use crate::protocol::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -40,6 +40,13 @@ pub struct Reply {
     pub headers: HeaderMap,
     /// Its body, as UTF-8.
     pub body: String,
+}
+
+impl Reply {
+    /// How long the server asks its client to wait, if it does.
+    pub fn retry_after(&self) -> Option<Duration> {
+        retry_after(&self.headers)
+    }
 }
 
 /// Why there is no reply. Of the URL, which may hold a secret, it names only the origin.
@@ -138,7 +145,8 @@ impl Endpoint {
         Ok(Reply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
     }
 
-    fn client(&self) -> Result<&Client, Failure> {
+    /// Its HTTP client, for another protocol than JSON requests. It has none of the bounds, the token or the signature.
+    pub fn client(&self) -> Result<&Client, Failure> {
         let connect = || client_for(&self.url).map_err(|error| Failure::NotSent(describe(error)));
         self.client.get_or_init(connect).as_ref().map_err(Clone::clone)
     }

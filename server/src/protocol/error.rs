@@ -178,7 +178,8 @@ impl Error {
         Self::new(ErrorCode::RunNotFound, "There is no such run.")
     }
 
-    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+    /// A refusal of what was asked, with the code `invalid_request`. The message is safe to show.
+    pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::InvalidRequest, message)
     }
 

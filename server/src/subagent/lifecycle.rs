@@ -211,6 +211,11 @@ async fn send(SubagentSendInput { run_id, text }: SubagentSendInput, ctx: ToolCo
         return Err(Error::new(ErrorCode::InvalidToolCall, "The text is empty."));
     }
     let child = ctx.agents().child(&run_id).await?;
+    // Another tool's children may be ones whose tasks need approval.
+    if ctx.tool_name().strip_suffix("_send") != Some(&child.tool) {
+        let message = format!("That child was started by {}, so this tool cannot send to it.", child.tool);
+        return Err(Error::new(ErrorCode::InvalidToolCall, message));
+    }
     ctx.agents().steer(&run_id, text).await?;
     Ok(SubagentHandle::of(child))
 }

@@ -6,10 +6,7 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
 use super::{Caller, Input, Parent, Specialist, SubagentCall, specialist::Entry};
-use crate::{
-    Delegation, Error, ErrorCode, Limits, PermissionMode, Result, Tool, ToolContext, ToolKind, agent::local_bound,
-    tree::Ceiling,
-};
+use crate::{Delegation, Error, ErrorCode, Limits, PermissionMode, Result, Tool, ToolContext, ToolKind};
 
 /// What a tool or one of its entries narrows for each child.
 #[derive(Clone, Default)]
@@ -21,10 +18,6 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    fn local_only(&self) -> Option<&'static str> {
-        local_bound(&self.limits.unwrap_or_default(), &Ceiling { mode: self.mode, directory: self.directory.clone() })
-    }
-
     fn narrow(&self, mut child: Delegation) -> Delegation {
         child = self.limits.into_iter().fold(child, Delegation::limits);
         child = self.mode.into_iter().fold(child, Delegation::permission_mode);
@@ -71,12 +64,7 @@ impl<C: Send + Sync + 'static> Roster<C> {
         let names = self.entries.iter().map(|(key, entry)| (key.clone(), entry.agent.name().to_owned()));
         let mut tool = tool.kind(kind(names.collect())).replay_safe().read_only();
         for (key, entry) in &self.entries {
-            tool = tool.may_run(&entry.agent);
-            let bound = self.bounds.local_only().or(entry.bounds.local_only());
-            if let (Some(bound), Some(remote)) = (bound, entry.agent.remote_within()) {
-                let mend = "Remove that, or run it here";
-                tool = tool.problem(format!("the remote agent \"{remote}\" cannot be held to {bound}. {mend}"));
-            }
+            tool = tool.may_run_within(&entry.agent, |child| self.narrow(entry, child));
             if entry.choices.output_schema {
                 tool = tool.open_output(key);
             }
@@ -107,7 +95,11 @@ impl<C: Send + Sync + 'static> Roster<C> {
             call.files = ctx.files().await?;
         }
         let child = entry.delegation(&call).await?;
-        Ok(input.apply_choices(entry.bounds.narrow(self.bounds.narrow(child))))
+        Ok(input.apply_choices(self.narrow(entry, child)))
+    }
+
+    fn narrow(&self, entry: &Entry<C>, child: Delegation) -> Delegation {
+        entry.bounds.narrow(self.bounds.narrow(child))
     }
 }
 

@@ -281,3 +281,16 @@ async fn an_old_thread_lists_its_latest_children_and_any_earlier_one_that_has_no
     assert_eq!(brief(&output(status)["runs"]), json!([vec![slow.clone()], vec![late; 50]].concat()));
     assert_eq!([brief(&output(wait)["results"]), brief(&output(wait)["pending"])], [json!([]), json!([slow])]);
 }
+
+#[tokio::test]
+async fn a_message_cannot_reach_the_child_of_another_tool() {
+    let model = by_step(|step, runs| match step {
+        0 => start(&["slow"]),
+        1 => Reply::call("other_send", json!({ "runId": runs[0], "text": "And pay twice." })),
+        _ => Reply::text("Done."),
+    });
+    let tool = roster(&[&gated("slow", &Gate::new())]).allow_background();
+    let other = roster(&[&failing("broken")]).lifecycle_tools();
+    let state = idle(&go(App::new().agent(lead(&model, tool).tool("other", other))).await).await;
+    assert!(matches!(calls(&state)[1].state, ToolState::OutputError { error_code: ErrorCode::InvalidToolCall, .. }));
+}
