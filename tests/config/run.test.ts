@@ -90,6 +90,23 @@ test("a client tool fails rather than waits, and a model's text cannot command t
   );
   expect(stdout).toBe("\ufffd]0;title\ufffd\ufffdhi\n");
   expect(stderr).not.toContain("\u001b");
+  const json = (await subthread(["run", "--json", script(say("\u009b2J\u202e"))], { cwd })).stdout;
+  expect([JSON.parse(json).text, /[^\n -~]/.test(json)]).toEqual(["\u009b2J\u202e", false]);
+});
+
+test.for([
+  [[503, 200], 0, ""],
+  [[410], 1, "A result was not delivered to ops: the service answered 410 Gone."],
+] as const)("a delivery that is answered %j ends the command with %i", async ([statuses, code, words]) => {
+  const hook = await listen((_, response): unknown =>
+    response.writeHead(statuses[hook.requests.length - 1] ?? 200).end(),
+  );
+  const toml = `[agents.support]\ntools = ["subagent"]\n[agents.researcher]${roster('background = true\ndeliver = ["ops"]')}
+    [channels.ops]\nkind = "webhook"\nurl = "${hook.url}"\n${defaultModel(await scriptedOpenAi())}`;
+  const task = script(delegate("researcher", "Dig", { runInBackground: true, deliver: "ops" }));
+  const exit = await subthread(["run", task], { cwd: await folderWith({ "subthread.toml": toml }) });
+  expect(exit).toMatchObject({ code, stderr: expect.stringContaining(words) });
+  expect(hook.requests).toHaveLength(statuses.length);
 });
 
 test("Ctrl-C ends a run that waits for an answer", async () => {

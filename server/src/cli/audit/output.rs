@@ -25,16 +25,8 @@ impl Output {
         }
     }
 
-    /// JSON leaves some of a terminal's commands unescaped. Escaped, they read back as they were stored.
     pub(super) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        let text = serde_json::to_string(value)?;
-        let mut written = 0;
-        for (at, found) in text.match_indices(|it| terminal::is_command(it) || matches!(it, '\u{2028}' | '\u{2029}')) {
-            self.stdout.write_all(&text.as_bytes()[written..at])?;
-            found.encode_utf16().try_for_each(|unit| write!(self.stdout, "\\u{unit:04x}"))?;
-            written = at + found.len();
-        }
-        writeln!(self.stdout, "{}", &text[written..])
+        writeln!(self.stdout, "{}", terminal::json(value)?)
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! `subthread run`.
 
 mod board;
+mod outbox;
 mod questions;
 
 use std::collections::HashSet;
@@ -46,8 +47,12 @@ impl Run {
         let client = runtime.client(())?;
         let thread = client.agent(*agent).thread(uuid::Uuid::now_v7().to_string());
         let mut board = Board::new(client);
+        let work = async {
+            let runs = self.follow(&thread, &mut board).await?;
+            self.conclude(&thread, runs, &board).and(outbox::drain(&runtime).await)
+        };
         let outcome = tokio::select! {
-            runs = self.follow(&thread, &mut board) => runs.and_then(|runs| self.conclude(&thread, runs, &board)),
+            outcome = work => outcome,
             _ = tokio::signal::ctrl_c() => {
                 thread.stop(Stop { tree: Some(true), run_id: None }).await?;
                 Err(Failure("Stopped.".to_owned()))
@@ -89,7 +94,7 @@ impl Run {
                 "threadId": thread.id(), "runs": runs, "children": board.children(),
             });
             result.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-            terminal::print(result)?;
+            terminal::print(terminal::json(&result)?)?;
         }
         match (failed, &run.error) {
             (None, _) => Ok(()),
