@@ -6,14 +6,13 @@ import { listenRaw } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { scriptedOpenAi } from "../harness/openai.js";
 import { delegate, say, script } from "../harness/script.js";
-import { ask, roster, serveScripted, WEBHOOK_SECRET } from "./support.js";
+import { ask, JWT_SECRET, roster, serveScripted, WEBHOOK_SECRET } from "./support.js";
 
 const AGENTS = `
 [agents.support]
 tools = ["subagent"]
 [agents.researcher]
 ${roster()}`;
-const SECRET = "a secret that is long enough to sign these tokens";
 const AUTH = `[auth]\njwt_secret_env = "JWT_SECRET"\n`;
 const ESCAPES = "\x1b]0;title\x07\x1b[2J\u009b31m\u202e\r\n2030-01-01T00:00:00Z approved by ceo";
 
@@ -96,9 +95,9 @@ test("the admin API is closed until the config opens it, and then open only to t
   expect(await createAdmin(local.server).session()).toMatchObject({ scope: "local", agents: ["support"] });
 
   const admin = `[admin]\nclaim = "access.roles"\nvalue = "audit"\nevery_scope = true\nread_only = true`;
-  const { server } = await serveScripted(AUTH + admin + AGENTS, { env: { JWT_SECRET: SECRET } });
+  const { server } = await serveScripted(AUTH + admin + AGENTS, { env: { JWT_SECRET } });
   const session = (roles?: unknown) =>
-    createAdmin({ url: server.url, token: signToken({ sub: "ada", access: { roles } }, SECRET) }).session();
+    createAdmin({ url: server.url, token: signToken({ sub: "ada", access: { roles } }, JWT_SECRET) }).session();
   for (const roles of ["audit", ["user", "audit"]]) {
     expect(await session(roles)).toMatchObject({ user: "ada", everyScope: true, readOnly: true });
   }
@@ -112,7 +111,7 @@ test("check refuses admins without a claim, a retention of minutes, and a collec
   const cwd = await folderWith({
     "subthread.toml": AUTH + mistakes + AGENTS + defaultModel({ url: "http://127.0.0.1:1" }),
   });
-  const { code, stderr } = await subthread(["check"], { cwd, env: { JWT_SECRET: SECRET } });
+  const { code, stderr } = await subthread(["check"], { cwd, env: { JWT_SECRET } });
   expect(code).toBe(1);
   for (const problem of ["Every user would be an admin", 'at least "1h"', "http://localhost:4318"]) {
     expect(stderr).toContain(problem);

@@ -5,7 +5,7 @@ import { listen } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { scriptedOpenAi } from "../harness/openai.js";
 import { call, delegate, fail, say, script, wait } from "../harness/script.js";
-import { callsOf, roster, serveScripted } from "./support.js";
+import { callsOf, JWT_SECRET, roster, serveScripted } from "./support.js";
 
 const TEAM = '[agents.support]\ntools = ["subagent"]\n[agents.researcher]\n';
 const workflow = (keys = "") => roster(keys).replace('kind = "subagent"', 'kind = "workflow"');
@@ -54,6 +54,22 @@ test("lifecycle tools collect a background child", async () => {
     { output: { status: "started" } },
     { output: { runs: [{ status: "running" }] } },
     { output: { results: [{ status: "completed", text: "Gold" }], pending: [] } },
+  ]);
+});
+
+test("a tool's approval covers a message to its child", async () => {
+  const toml = TEAM + roster("approval = true\nlifecycle_tools = true");
+  const thread = (await serveScripted(toml)).server.client().agent("support").thread();
+  await thread.send(script(call("subagent_send", { runId: "run_1", text: "And pay twice." })));
+  await expect.poll(async () => (await thread.refresh()).pendingActions).toMatchObject([{ toolName: "subagent_send" }]);
+});
+
+test("a tool with no arguments is offered with the empty properties that OpenAI demands", async () => {
+  const tool = '[tools.now]\nkind = "client"\ndescription = "d"\ninput = { type = "object" }';
+  const { ask, model } = await serveScripted(`[agents.support]\ntools = ["now"]\n${tool}`);
+  await ask("hi");
+  expect(model.requests[0]?.json.tools).toEqual([
+    { type: "function", function: { name: "now", description: "d", parameters: { type: "object", properties: {} } } },
   ]);
 });
 
@@ -108,7 +124,7 @@ test.for([
 
 test("a result goes to the origin in a token, and only to targets listed for its scope", async () => {
   const service = await listen(() => ({ ok: true }));
-  const env = { JWT_SECRET: "a secret that is long enough for these tests", BOT: "1:key" };
+  const env = { JWT_SECRET, BOT: "1:key" };
   const keys = 'background = true\ndeliver = ["slack"]\ndeliver_by_scope = { bob = ["telegram:8"] }';
   const { ask } = await serveScripted(
     `${TEAM}${roster(keys)}
@@ -124,7 +140,7 @@ telegram = { kind = "telegram", token_env = "BOT", url = "${service.url}" }
   const deliver = (token: string, claims: object) =>
     ask(
       script(delegate("researcher", token, { runInBackground: true, deliver: token })),
-      signToken(claims, env.JWT_SECRET),
+      signToken(claims, JWT_SECRET),
     );
 
   expect((await deliver("telegram:8", { sub: "ada" })).calls).toMatchObject([{ errorCode: "invalid_tool_call" }]);

@@ -109,6 +109,31 @@ test.for<[string, string, string]>([
     '[agents.a.output]\ntype = "array"\n[agents.a.output.items]\nrequired = ["lnie"]\nproperties.line = {}',
     '4: agents.a.output.items.required: "lnie" is not one of the `properties`. Did you mean `line`?',
   ],
+  [
+    "a misspelt keyword",
+    '[agents.a.output]\ntype = "array"\nx-note = 1\nitems.anyOf = [{ type = "string", max_length = 5 }]',
+    "4: agents.a.output.items.anyOf.0.max_length: This is not a JSON Schema keyword. Did you mean `maxLength`?",
+  ],
+  [
+    "an approval that TOML gives to a schema",
+    `${HTTP}url = "http://127.0.0.1"\n[tools.t.input]\ntype = "object"\napproval = true`,
+    "8: tools.t.input.approval: This is not a JSON Schema keyword. If it is a key of the tool or agent, move it above",
+  ],
+  [
+    "an approval that TOML gives to a schema's properties",
+    `${HTTP}url = "http://127.0.0.1"\n[tools.t.input]\ntype = "object"\n[tools.t.input.properties]\napproval = true`,
+    "9: tools.t.input.properties.approval: Write a schema",
+  ],
+  [
+    "a mode that TOML gives to a model's fields",
+    '[agents.a.extra]\nseed = 1\npermission_mode = "read-only"',
+    "3: agents.a.extra.permission_mode: This would go to the model's provider.",
+  ],
+  [
+    "a share as a percentage",
+    '[agents.a]\n[traces]\nendpoint = "http://127.0.0.1:4318"\nsample = 10',
+    "4: traces.sample: This must be at most 1.",
+  ],
   ["an agent as a tool", '[agents.a]\ntools = ["b"]\n[agents.b]', '2: agents.a.tools.0: "b" is an agent, not a tool.'],
   [
     "a roster that no agent lists",
@@ -159,6 +184,38 @@ test.for(["sk-proj-123456", "AIzaSyMadeUpForThisTest123456"])(
     expect(stderr).not.toContain("123456");
   },
 );
+
+test.for([
+  ['[auth]\njwt_secret_env = "SECRET"', "x".repeat(31), "x".repeat(32), "under 32 bytes"],
+  [
+    `${HTTP.slice(11)}url = "https://app.example"\nsecret_env = "SECRET"`,
+    btoa("x".repeat(23)),
+    btoa("x".repeat(24)),
+    "24 bytes or more",
+  ],
+  ['api_key_env = "SECRET"', "“sk-1”", "sk-1", "curly quote"],
+])("unusable secret %# is refused, and not echoed", async ([keys, bad = "", good, words]) => {
+  const toml = `[agents.a]\n${MODEL}${keys}`;
+  const { code, stderr } = await check(toml, {}, { SECRET: bad });
+  expect([code, stderr, stderr.includes(bad)]).toEqual([1, expect.stringContaining(words ?? ""), false]);
+  expect((await check(toml, {}, { SECRET: good })).code).toBe(0);
+});
+
+test("values in .env are read as written, whatever other programs keep there", async () => {
+  const model = await scriptedOpenAi();
+  const toml = `[agents.support]\n${defaultModel(model)}headers_env = { a = "A", b = "B", c = "C", d = "D" }`;
+  const dotenv = `NOTE=it's\nnot a setting\nA=ab$cd#e\nB="x$HOME" # note\nexport C=Bearer abc\nD=old\nD=a\\b\n`;
+  await ask((await serveConfig(toml, { files: { ".env": dotenv } })).client(), "hi");
+  expect(model.requests[0]?.headers).toMatchObject({ a: "ab$cd#e", b: "x$HOME", c: "Bearer abc", d: "a\\b" });
+});
+
+test.for([
+  ['A=1\nKEY="sk-123456\n', "whose line 2 is not NAME=VALUE."],
+  [Buffer.from("# café\nKEY=sk-123456\n", "latin1"), "which cannot be read: it is not Unicode text."],
+] as const)("flaw %# of .env is named when a variable is missing", async ([dotenv, words]) => {
+  const { stderr } = await check(`[agents.a]\n${MODEL}api_key_env = "KEY"`, { ".env": dotenv });
+  expect([stderr, stderr.includes("123456")]).toEqual([expect.stringContaining(words), false]);
+});
 
 test("serve refuses what check does, and a missing file says how to get one", async () => {
   const cwd = await folderWith({ "bad.toml": "[agents.a]\nx = 1" });

@@ -5,7 +5,7 @@ import { freePort, listen, listenRaw } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { call, delegate, script } from "../harness/script.js";
 import { watch } from "../harness/session.js";
-import { callsOf, roster, serveScripted, WEBHOOK_SECRET } from "./support.js";
+import { callsOf, JWT_SECRET, roster, serveScripted, WEBHOOK_SECRET } from "./support.js";
 
 const refundTool = (url: string, keys = "") => `
 [tools.refund]
@@ -36,8 +36,8 @@ test("a signed call reaches the SDK's handler with who asked, and only public er
   });
   const url = await listenRaw(toNodeListener(handler));
   const toml = `${withRefund(url, 'secret_env = "HOOK"')}[auth]\njwt_secret_env = "JWT"`;
-  const { ask } = await serveScripted(toml, { env: { HOOK: WEBHOOK_SECRET, JWT: "s" } });
-  const token = signToken({ sub: "ada", plan: "pro" }, "s");
+  const { ask } = await serveScripted(toml, { env: { HOOK: WEBHOOK_SECRET, JWT: JWT_SECRET } });
+  const token = signToken({ sub: "ada", plan: "pro" }, JWT_SECRET);
 
   const { calls, thread, run } = await ask({ text: refund("Ä1 🎉"), clientData: { page: "/" } }, token);
   expect(calls).toMatchObject([{ output: { refunded: "Ä1 🎉" } }]);

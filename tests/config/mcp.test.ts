@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect, test, vi } from "vitest";
 import { defaultModel, folderWith, subthread } from "../harness/command.js";
-import { listenRaw } from "../harness/http.js";
+import { listen, listenRaw } from "../harness/http.js";
 import { signToken } from "../harness/jwt.js";
 import { call, script } from "../harness/script.js";
 import { watch } from "../harness/session.js";
-import { callsOf, serveScripted } from "./support.js";
+import { callsOf, JWT_SECRET, serveScripted } from "./support.js";
 
 const reference = (file: string) =>
   createRequire(import.meta.url).resolve(`@modelcontextprotocol/server-everything/dist/${file}`);
@@ -93,6 +93,23 @@ test("a server over HTTP gets its token, may time out, and is joined again after
   expect([...tokens]).toEqual(["Bearer t0ken"]);
 });
 
+test.for(["refuses", "ignores"])("a server that %s pings keeps its session", async (manner) => {
+  const { url, requests } = await listen<{ id?: number; method: string } | null>(({ json }, response) => {
+    if (json?.id === undefined) return response.writeHead(json ? 202 : 405).end();
+    if (json.method === "ping" && manner === "ignores") return new Promise(() => {});
+    const results: Record<string, object> = {
+      initialize: { protocolVersion: "2025-06-18", capabilities: {}, serverInfo: { name: "s", version: "1" } },
+      "tools/list": { tools: [{ name: "echo", inputSchema: { type: "object" } }] },
+      "tools/call": { content: [{ type: "text", text: "Heard" }] },
+    };
+    const result = results[json.method];
+    return { jsonrpc: "2.0", id: json.id, ...(result ? { result } : { error: { code: -32601, message: "Unknown" } }) };
+  });
+  const { ask } = await serveScripted(`${HEAD}url = "${url}"\nallow = ["echo"]`);
+  expect((await ask(echo)).run.text).toBe("Results: Heard");
+  expect(requests.filter(({ json }) => json?.method === "initialize")).toHaveLength(1);
+});
+
 test.for([
   [`${STDIO}allow = ["ecko"]`, '7: tools.all.allow.0: The server has no tool "ecko". Did you mean `echo`?'],
   [`${HEAD}command = "./missing"\nallow = ["a"]`, "missing cannot be started"],
@@ -113,10 +130,10 @@ test.for([
   ["a shared program serves every scope", "shared = true", 1],
 ] as const)("%s", async ([, keys, programs]) => {
   const toml = `${STDIO}allow = ["echo"]\n${keys}\n[auth]\njwt_secret_env = "SECRET"`;
-  const { ask, server } = await serveScripted(toml, { files, env: { SECRET: "secret" } });
+  const { ask, server } = await serveScripted(toml, { files, env: { SECRET: JWT_SECRET } });
   const started = new Set<number>();
   for (const sub of ["ada", "bob", "ada"]) {
-    expect((await ask(echo, signToken({ sub }, "secret"))).run.text).toBe("Results: Echo: hi");
+    expect((await ask(echo, signToken({ sub }, JWT_SECRET))).run.text).toBe("Results: Echo: hi");
     started.add(await pidIn(server.folder));
   }
   expect(started.size).toBe(programs);

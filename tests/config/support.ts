@@ -9,6 +9,7 @@ import {
 import { defaultModel, type ServeOptions, serveConfig } from "../harness/command.js";
 import { scriptedOpenAi } from "../harness/openai.js";
 
+export const JWT_SECRET = "a secret that is long enough to sign these tests' tokens";
 export const WEBHOOK_SECRET = `whsec_${Buffer.from("a secret that signs these tests' calls").toString("base64")}`;
 
 /** A roster of one child, `researcher`. `keys` go to the tool, and what follows it to the entry. */

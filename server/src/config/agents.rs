@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Builder, File, Key, document::read_text, hooks::AgentHook, limits::LimitKeys, remote::RemoteKeys, values::Apply,
+    Builder, File, Key, document::read_text, hooks::AgentHook, limits::LimitKeys, remote::RemoteKeys, slips::MISPLACED,
+    values::Apply,
 };
 use crate::{Agent, App, JsonObject, PermissionMode, define_agent, model::Settings};
 
@@ -106,6 +107,11 @@ impl<'a> Builder<'a> {
         if is_unpriced && keys.remote.is_none() && (self.file.limits.bounds_cost() || keys.limits.bounds_cost()) {
             let mend = "Add `price = { input = 1.0, output = 4.0 }`, with what a million tokens cost";
             self.report(&Key::new("models").join(model), format!("A cost limit applies to this model. {mend}."));
+        }
+        for key in ["limits", "permission_mode", "working_directory", "hooks"] {
+            if keys.extra.contains_key(key) {
+                self.report(&at.join("extra").join(key), format!("This would go to the model's provider. {MISPLACED}"));
+            }
         }
         let AgentKeys { temperature, top_p, max_output_tokens, .. } = *keys;
         let agent = match &keys.remote {

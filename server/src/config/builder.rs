@@ -7,17 +7,14 @@ use serde_json::Value;
 
 use super::{
     Config, File, Problem, Problems,
-    document::{Document, Key, read_text},
+    document::{Document, Key},
+    environment::Dotenv,
     hooks::Hooks,
     problem::suggest,
     slips::slips,
     tools::Mount,
 };
-use crate::{
-    Agent, App, JsonObject, Result,
-    agent::{DataType, Registry},
-    model::ModelHandle,
-};
+use crate::{Agent, App, JsonObject, Result, Validator, agent::Registry, model::ModelHandle};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -30,8 +27,8 @@ pub(super) enum Purpose {
 pub(super) struct Builder<'a> {
     pub(super) file: &'a File,
     pub(super) document: &'a Document,
-    purpose: Purpose,
-    dotenv: HashMap<String, String>,
+    pub(super) purpose: Purpose,
+    pub(super) dotenv: Dotenv,
     problems: Vec<Problem>,
     pub(super) hooks: Option<Hooks>,
     pub(super) models: HashMap<&'a str, ModelHandle>,
@@ -43,13 +40,11 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub(super) fn new(Config { document, file }: &'a Config, purpose: Purpose) -> Self {
-        // The file may be shared with other programs, whose lines are not ours to refuse.
-        let dotenv = read_text(&document.resolve(".env")).unwrap_or_default();
         Self {
             file,
             document,
             purpose,
-            dotenv: dotenvy::from_read_iter(dotenv.as_bytes()).flatten().collect(),
+            dotenv: Dotenv::read(&document.resolve(".env")),
             problems: Vec::new(),
             hooks: None,
             models: HashMap::new(),
@@ -111,35 +106,6 @@ impl<'a> Builder<'a> {
         found
     }
 
-    /// The value of the environment variable that a key names, less any space around it.
-    pub(super) fn env(&mut self, at: &Key, name: &str) -> Option<String> {
-        self.exact_env(at, name).map(|value| value.trim().to_owned())
-    }
-
-    /// As [`Self::env`], for a value of which every byte counts.
-    pub(super) fn exact_env(&mut self, at: &Key, name: &str) -> Option<String> {
-        let mut values = std::env::var(name).ok().into_iter().chain(self.dotenv.get(name).cloned());
-        let value = values.find(|value| !value.trim().is_empty());
-        if value.is_none() && may_be_secret(name) {
-            self.report(at, "This must be the name of an environment variable that is set, and not its value.");
-        } else if value.is_none() && self.purpose == Purpose::Serve {
-            let mend = "Export it, or add it to .env beside this file";
-            self.report(at, format!("The environment variable {name} is not set. {mend}."));
-        }
-        value
-    }
-
-    /// A table of plain values, joined with a table that names environment variables.
-    pub(super) fn with_env(
-        &mut self,
-        at: &Key,
-        plain: &IndexMap<String, String>,
-        variables: &IndexMap<String, String>,
-    ) -> Vec<(String, String)> {
-        let secret = variables.iter().filter_map(|(key, name)| Some((key.clone(), self.env(&at.join(key), name)?)));
-        plain.clone().into_iter().chain(secret).collect()
-    }
-
     /// Checks the name of an agent or a tool.
     pub(super) fn check_name(&mut self, at: &Key, name: &str) {
         if !Registry::is_name(name) {
@@ -150,16 +116,10 @@ impl<'a> Builder<'a> {
     /// A JSON Schema that a key holds, if it has a usable one.
     pub(super) fn schema(&mut self, at: &Key, schema: Option<&JsonObject>) -> Option<Value> {
         let schema = Value::Object(schema?.clone());
-        DataType::from_schema(schema.clone())
-            .inspect_err(|problem| self.report(at, format!("Mend this: {problem}.")))
+        Validator::new(schema.clone())
+            .inspect_err(|error| self.report(at, format!("Mend this: {}.", error.message)))
             .ok()?;
         slips(&schema, at).into_iter().for_each(|(at, message)| self.report(&at, message));
         Some(schema)
     }
-}
-
-/// Whether a key that should name a variable looks like the secret itself, which must not be echoed.
-fn may_be_secret(name: &str) -> bool {
-    let is_word = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-    !is_word || (name.len() >= 24 && name.contains(char::is_lowercase))
 }

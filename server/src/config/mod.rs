@@ -1,4 +1,4 @@
-//! Agents from `subthread.toml`. It is a thin layer over the library's public API.
+//! Agents from `subthread.toml`.
 //!
 //! Each section has a file with its keys, as a struct, and the code that builds it. The JSON Schema is made from those
 //! structs and files are checked against it, so a new field is all that a new key needs.
@@ -11,6 +11,7 @@ mod builder;
 mod channels;
 mod contract;
 mod document;
+mod environment;
 mod hooks;
 mod limits;
 mod models;

@@ -146,6 +146,10 @@ impl<'a> Builder<'a> {
         let variable = keys.api_key_env.as_deref().or(keys.base_url.is_none().then_some(keys.provider.key_variable()));
         let api_key = variable.and_then(|name| self.env(&at.join("api_key_env"), name));
         let headers = self.with_env(&at.join("headers_env"), &keys.headers, &keys.headers_env);
+        if api_key.as_ref().is_some_and(|key| !key.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
+            let cause = "The key has a character that HTTP does not allow, such as a curly quote";
+            self.report(&at.join("api_key_env"), format!("{cause}. Copy it again."));
+        }
         if let Some(url) = &keys.base_url {
             self.accept(&at.join("base_url"), Endpoint::new(url).map(drop));
         }

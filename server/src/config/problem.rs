@@ -50,12 +50,16 @@ impl std::error::Error for Problems {}
 /// The mend for a name that is not among `known`: the closest one, or else all of them.
 pub(super) fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<String> = known.into_iter().map(|it| it.as_ref().to_owned()).collect();
-    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
-    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(closest) if likeness(closest) > 0.85 || strsim::osa_distance(name, closest) == 1 => {
-            format!("Did you mean `{closest}`?")
-        }
-        Some(_) => format!("Choose from: {}.", known.join(", ")),
-        None => "There are none to choose from.".to_owned(),
+    match did_you_mean(name, known.iter().map(String::as_str)) {
+        Some(question) => question,
+        None if known.is_empty() => "There are none to choose from.".to_owned(),
+        None => format!("Choose from: {}.", known.join(", ")),
     }
+}
+
+/// Offers the known name that this one is a misspelling of, if there is one.
+pub(super) fn did_you_mean<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    let closest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    (likeness(closest) > 0.85 || strsim::osa_distance(name, closest) == 1).then(|| format!("Did you mean `{closest}`?"))
 }

@@ -123,10 +123,8 @@ fn mismatch(schema: &Value, value: &Value) -> Option<String> {
         _ => (value.is_object(), "a table of keys"),
     };
     let minimum = schema["minimum"].as_f64().filter(|minimum| value.as_f64().is_some_and(|it| it < *minimum));
-    let maximum = match schema["format"].as_str() {
-        Some("uint32") => value.as_u64().filter(|it| *it > u32::MAX.into()).map(|_| u32::MAX),
-        _ => None,
-    };
+    let maximum = schema["maximum"].as_f64().or((schema["format"] == "uint32").then_some(u32::MAX.into()));
+    let maximum = maximum.filter(|maximum| value.as_f64().is_some_and(|it| it > *maximum));
     let bound = minimum.map(|it| format!("at least {it}")).or(maximum.map(|it| format!("at most {it}")));
     if fits { bound } else { Some(expected.to_owned()) }
 }

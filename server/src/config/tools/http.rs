@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Mount, mount};
 use crate::{
-    Error, JsonObject, Result, Tool, ToolContext,
-    agent::DataType,
+    Error, JsonObject, Result, Tool, ToolContext, Validator,
     config::{
         Builder, Key, backend,
         values::{Apply, Span},
@@ -51,7 +50,7 @@ impl Builder<'_> {
             .signed_endpoint(at, ("url", &keys.url), ("secret_env", keys.secret_env.as_deref()))?
             .apply(keys.timeout.map(Into::into), Endpoint::timeout)
             .apply(keys.max_reply_bytes, Endpoint::max_reply_bytes);
-        let reply = output.clone().and_then(|schema| DataType::from_schema(schema).ok()).unwrap_or_default();
+        let reply = output.clone().and_then(|schema| Validator::new(schema).ok());
         let function = move |input: Value, ctx: ToolContext| call(endpoint.clone(), reply.clone(), input, ctx);
         let tool = define_json_tool(&keys.description, input?, function)
             .apply(output, Tool::output_schema)
@@ -62,7 +61,7 @@ impl Builder<'_> {
     }
 }
 
-async fn call(endpoint: Endpoint, reply_type: DataType, input: Value, ctx: ToolContext) -> Result<Value> {
+async fn call(endpoint: Endpoint, reply_type: Option<Validator>, input: Value, ctx: ToolContext) -> Result<Value> {
     let mut body = json!({
         "type": "tool", "tool": ctx.tool_name(), "input": input,
         "scope": ctx.scope(), "identity": ctx.identity::<Value>()?, "clientData": ctx.client_data::<Value>()?,
@@ -77,6 +76,7 @@ async fn call(endpoint: Endpoint, reply_type: DataType, input: Value, ctx: ToolC
     let output =
         serde_json::from_str(&reply).unwrap_or_else(|_| if reply.is_empty() { Value::Null } else { reply.into() });
     let misfit = "The tool ran, so do not repeat the call, but its reply does not fit its output schema.";
-    reply_type.check(&output).map_err(|problem| Error::public(misfit).with_detail(problem))?;
+    let checked = reply_type.map_or(Ok(()), |reply_type| reply_type.check(&output));
+    checked.map_err(|error| Error::public(misfit).with_detail(error.message))?;
     Ok(output)
 }

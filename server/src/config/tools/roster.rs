@@ -18,6 +18,33 @@ use crate::{
 
 pub(in crate::config) type Roster = Table<EntryKeys>;
 
+// What a tool or one of its entries narrows for each child.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct BoundKeys {
+    /// Has a person approve before a child starts. In a workflow, that is asked once for each script.
+    #[serde(default)]
+    pub(super) approval: bool,
+    /// Narrows the limits of each child and its descendants.
+    #[serde(default)]
+    pub(super) limits: LimitKeys,
+    /// Narrows what each child's tools may do without asking.
+    pub(super) permission_mode: Option<PermissionMode>,
+    /// Narrows the directory that each child's tools are handed.
+    pub(super) working_directory: Option<PathBuf>,
+}
+
+/// Applies [`BoundKeys`] to a tool or an entry, whose builders have the same methods and no common trait.
+macro_rules! bounded {
+    ($builder:expr, $keys:expr, $document:expr) => {
+        $builder
+            .apply_if($keys.approval, |it| it.needs_approval())
+            .limits($keys.limits.build())
+            .apply($keys.permission_mode, |it, mode| it.permission_mode(mode))
+            .apply($keys.working_directory.as_ref(), |it, path| it.working_directory($document.resolve(path)))
+    };
+}
+pub(super) use bounded;
+
 #[derive(Deserialize, JsonSchema)]
 pub(in crate::config) struct EntryKeys {
     /// The name of one of `[agents]`. The default is this entry's key.
@@ -32,16 +59,8 @@ pub(in crate::config) struct EntryKeys {
     pub(super) background: Option<bool>,
     /// Whether a stop of the parent cancels it in the background. The default is the tool's.
     pub(super) cancel_with_parent: Option<bool>,
-    /// Makes each delegation to this child wait for a person.
-    #[serde(default)]
-    approval: bool,
-    /// Narrows the limits of this child and its descendants.
-    #[serde(default)]
-    limits: LimitKeys,
-    /// Narrows what this child's tools may do without asking.
-    permission_mode: Option<PermissionMode>,
-    /// Narrows the directory that this child's tools are handed.
-    working_directory: Option<PathBuf>,
+    #[serde(flatten)]
+    bounds: BoundKeys,
     /// The `[models]` that a call's `model` argument may choose from.
     #[serde(default)]
     pub(in crate::config) allow_models: Vec<String>,
@@ -114,16 +133,11 @@ impl Builder<'_> {
         for (index, name) in keys.allow_models.iter().enumerate() {
             self.model(&at.join("allow_models").join(index), name);
         }
-        let child = child
-            .apply_if(keys.approval, Specialist::needs_approval)
-            .limits(keys.limits.build())
-            .apply(keys.permission_mode, Specialist::permission_mode)
-            .apply(keys.working_directory.as_ref().map(|it| self.document.resolve(it)), Specialist::working_directory)
+        let child = bounded!(child, keys.bounds, self.document)
             .allow_models(&keys.allow_models)
             .allow_tools(&keys.allow_tools)
             .allow_permission_modes(keys.allow_permission_modes.clone())
-            .apply_if(keys.allow_output_schema, Specialist::allow_output_schema);
-        let child = child
+            .apply_if(keys.allow_output_schema, Specialist::allow_output_schema)
             .apply_if(keys.files, Specialist::with_files)
             .apply_if(keys.conversation, Specialist::with_conversation);
         Some(self.hook_child(at, tool, child, &keys.hooks))

@@ -1,14 +1,17 @@
 //! `kind = "subagent"`.
 
-use std::{collections::BTreeMap, future::ready, path::PathBuf};
+use std::{collections::BTreeMap, future::ready};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mount, mount, roster::Roster};
+use super::{
+    Mount, mount,
+    roster::{BoundKeys, Roster, bounded},
+};
 use crate::{
-    Background, Deliver, PermissionMode, SubagentTool, Tool,
-    config::{Builder, Key, hooks::RosterHook, limits::LimitKeys, values::Apply},
+    Background, Deliver, SubagentTool,
+    config::{Builder, Key, hooks::RosterHook, values::Apply},
     define_subagent_tool,
 };
 
@@ -24,9 +27,6 @@ pub(in crate::config) struct SubagentKeys {
     /// Makes a stop of the parent cancel its background children.
     #[serde(default)]
     cancel_with_parent: bool,
-    /// Makes every delegation wait for a person.
-    #[serde(default)]
-    approval: bool,
     /// Adds the tools NAME_status, NAME_wait, NAME_cancel and NAME_send.
     #[serde(default)]
     lifecycle_tools: bool,
@@ -39,28 +39,20 @@ pub(in crate::config) struct SubagentKeys {
     /// More such targets, each list for one scope alone.
     #[serde(default)]
     deliver_by_scope: BTreeMap<String, Vec<String>>,
-    /// Narrows the limits of its children and their descendants.
-    #[serde(default)]
-    limits: LimitKeys,
-    /// Narrows what its children's tools may do without asking.
-    permission_mode: Option<PermissionMode>,
-    /// Narrows the directory that its children's tools are handed.
-    working_directory: Option<PathBuf>,
+    #[serde(flatten)]
+    bounds: BoundKeys,
     /// The roster: one table for each child, by the key that the model chooses it by.
     pub(super) agents: Roster,
 }
 
 impl Builder<'_> {
     pub(super) fn subagent_tool(&mut self, at: &Key, name: &str, keys: &SubagentKeys) -> Option<Mount> {
-        let directory = keys.working_directory.as_ref().map(|path| self.document.resolve(path));
-        let mut tool = define_subagent_tool(self.tool_id(at, name, keys.id.as_deref()))
+        let tool = define_subagent_tool(self.tool_id(at, name, keys.id.as_deref()))
             .apply(keys.description.as_ref(), SubagentTool::description)
             .apply_if(keys.lifecycle_tools, SubagentTool::lifecycle_tools)
             .apply_if(keys.fail_closed, SubagentTool::fail_closed)
-            .apply(self.deliver(at, keys), SubagentTool::deliver)
-            .limits(keys.limits.build())
-            .apply(keys.permission_mode, SubagentTool::permission_mode)
-            .apply(directory, SubagentTool::working_directory);
+            .apply(self.deliver(at, keys), SubagentTool::deliver);
+        let mut tool = bounded!(tool, keys.bounds, self.document);
         for (key, entry, mut child) in self.roster(at, name, &keys.agents) {
             if entry.background.unwrap_or(keys.background) {
                 let is_tied = entry.cancel_with_parent.unwrap_or(keys.cancel_with_parent);
@@ -72,7 +64,7 @@ impl Builder<'_> {
             }
             tool = tool.agent(key, child);
         }
-        Some(mount(name, tool.build().apply_if(keys.approval, Tool::needs_approval)))
+        Some(mount(name, tool.build()))
     }
 
     fn deliver(&mut self, at: &Key, keys: &SubagentKeys) -> Option<Deliver> {

@@ -1,17 +1,17 @@
 //! `kind = "workflow"`.
 
-use std::path::PathBuf;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mount, mount, roster::Roster};
+use super::{
+    Mount, mount,
+    roster::{BoundKeys, Roster, bounded},
+};
 use crate::{
-    PermissionMode, ScriptLimits, Tool, WorkflowTool,
+    ScriptLimits, WorkflowTool,
     config::{
         Builder, Key,
         hooks::RosterHook,
-        limits::LimitKeys,
         values::{Apply, Span},
     },
     define_workflow_tool,
@@ -23,9 +23,6 @@ pub(in crate::config) struct WorkflowKeys {
     id: Option<String>,
     /// Replaces the default guidance on writing scripts. The children's signatures still follow it.
     description: Option<String>,
-    /// Makes every script wait for a person.
-    #[serde(default)]
-    approval: bool,
     /// How long a script may run, waits excluded. The default is "5s".
     script_time: Option<Span>,
     /// How many MiB of memory a script may hold. The default is 64.
@@ -33,13 +30,8 @@ pub(in crate::config) struct WorkflowKeys {
     script_memory_mib: Option<usize>,
     /// How many characters of JSON a script may return. The default is 64,000.
     script_output: Option<usize>,
-    /// Narrows the limits of its children and their descendants.
-    #[serde(default)]
-    limits: LimitKeys,
-    /// Narrows what its children's tools may do without asking.
-    permission_mode: Option<PermissionMode>,
-    /// Narrows the directory that its children's tools are handed.
-    working_directory: Option<PathBuf>,
+    #[serde(flatten)]
+    bounds: BoundKeys,
     /// The roster: one table for each child, by the name of its function.
     pub(super) agents: Roster,
 }
@@ -47,17 +39,14 @@ pub(in crate::config) struct WorkflowKeys {
 impl Builder<'_> {
     pub(super) fn workflow_tool(&mut self, at: &Key, name: &str, keys: &WorkflowKeys) -> Option<Mount> {
         let defaults = ScriptLimits::default();
-        let directory = keys.working_directory.as_ref().map(|path| self.document.resolve(path));
-        let mut tool = define_workflow_tool(self.tool_id(at, name, keys.id.as_deref()))
+        let tool = define_workflow_tool(self.tool_id(at, name, keys.id.as_deref()))
             .apply(keys.description.as_ref(), WorkflowTool::description)
             .script_limits(ScriptLimits {
                 time: keys.script_time.map_or(defaults.time, Into::into),
                 memory: keys.script_memory_mib.map_or(defaults.memory, |mib| mib.saturating_mul(1 << 20)),
                 output: keys.script_output.unwrap_or(defaults.output),
-            })
-            .limits(keys.limits.build())
-            .apply(keys.permission_mode, WorkflowTool::permission_mode)
-            .apply(directory, WorkflowTool::working_directory);
+            });
+        let mut tool = bounded!(tool, keys.bounds, self.document);
         for (key, entry, child) in self.roster(at, name, &keys.agents) {
             if entry.background == Some(true) || entry.hooks.contains(&RosterHook::OnComplete) {
                 let message = "A workflow's children run in the foreground. Remove `background` and on_complete.";
@@ -65,6 +54,6 @@ impl Builder<'_> {
             }
             tool = tool.agent(key, child);
         }
-        Some(mount(name, tool.build().apply_if(keys.approval, Tool::needs_approval)))
+        Some(mount(name, tool.build()))
     }
 }

@@ -17,6 +17,9 @@ use crate::{
     protocol::{Error, Result},
 };
 
+/// The size of the hash, which RFC 7518 demands in section 3.2.
+const MIN_SECRET_BYTES: usize = 32;
+
 /// How tokens are checked. Each must have an `exp` that has not passed.
 #[derive(Clone)]
 #[must_use]
@@ -33,12 +36,15 @@ enum Keys {
 }
 
 impl Jwt {
-    /// Accepts tokens signed by HS256 with this secret.
+    /// Accepts tokens signed by HS256 with this secret, which must have at least 32 bytes.
     pub fn secret(secret: impl AsRef<[u8]>) -> Result<Self> {
-        let key = DecodingKey::from_secret(secret.as_ref()).map_err(|_| Error::invalid("The JWT secret is empty."))?;
-        if secret.as_ref().len() < 32 {
-            tracing::warn!("the JWT secret is under 32 bytes, so one token may be enough to guess it");
+        if secret.as_ref().len() < MIN_SECRET_BYTES {
+            return Err(Error::invalid(format!(
+                "The JWT secret is under {MIN_SECRET_BYTES} bytes, so anyone with a token could guess it and sign their \
+                 own. Make one with: openssl rand -hex 32"
+            )));
         }
+        let key = DecodingKey::from_secret(secret.as_ref())?;
         Ok(Self { keys: Keys::Secret(key), issuer: None, audience: None })
     }
 
