@@ -9,8 +9,8 @@ const client = createClient({ url: new URLSearchParams(location.search).get("url
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <Provider client={client}>
-    <main style={{ gridColumn: "1 / -1" }}>
-      <h1>Support</h1>
+    <main style={{ height: "100dvh" }}>
+      <h1 style={{ position: "absolute", clipPath: "inset(50%)" }}>Support</h1>
       <ThreadProvider agent="support" threadId="main">
         <Chat />
       </ThreadProvider>
