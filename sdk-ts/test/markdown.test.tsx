@@ -39,7 +39,7 @@ test("no markup shows while an answer streams, and it ends as the whole text wou
     if (/[*`#|~[\]>]|--|https/.test(container.textContent)) withMarkup.push(container.textContent.slice(-30));
   }
   expect(withMarkup).toEqual([]);
-  expect(container.innerHTML.replace(' data-streaming="true"', "")).toBe(html(answer));
+  expect(container.innerHTML).toBe(html(answer));
 });
 
 test("a finished block keeps its element to the end, and so a reader's selection", () => {
@@ -89,7 +89,7 @@ test.for(Object.entries(longBlocks))("a long %s streams as it would read whole, 
       rerender(<Markdown text={text.slice(0, end)} streaming />);
     }
     // A list that turns out to be loose gets its paragraphs when the answer ends.
-    const bare = (markup: string) => markup.replace(/<\/?p>| data-streaming="true"/g, "");
+    const bare = (markup: string) => markup.replace(/<\/?p>/g, "");
     expect(bare(container.innerHTML)).toBe(bare(html(text)));
   }
 });

@@ -99,6 +99,11 @@ describeInBrowser("the console", (open) => {
     expect(await link(MARKUP).count()).toBe(0);
     await page.goBack();
     await button(/admin Deleted/).waitFor();
+
+    const error = { code: "forbidden", message: "No exports today." };
+    await page.route(/\/export/, (route) => route.fulfill({ status: 403, json: { error } }));
+    await button("Export").click();
+    await page.getByRole("alert").getByText(error.message).waitFor();
   });
 
   test("chats in the playground, through the socket, and comes back to it after a reload", async () => {

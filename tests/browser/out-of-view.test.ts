@@ -1,6 +1,6 @@
-// The browser does not lay out text that streams out of view. A reader must lose nothing by that.
+// The browser does not lay out what is far out of view. A reader must lose nothing by that.
 import { expect, test } from "vitest";
-import { button, describeChat, gapBelow, type OpenScene } from "./chat-page.js";
+import { button, cardHeader, describeChat, gapBelow, type OpenScene } from "./chat-page.js";
 
 async function streamFarBelow(open: OpenScene) {
   const page = await open("long");
@@ -8,7 +8,7 @@ async function streamFarBelow(open: OpenScene) {
   await page.getByText("Start", { exact: true }).waitFor();
   await expect.poll(() => gapBelow(page)).toBeLessThan(2);
   await page.locator(".st-scroller").evaluate((it) => it.scrollTo(0, 0));
-  await button(page, "Latest").waitFor();
+  await page.locator(".st-rows:last-child[data-away]").waitFor({ state: "attached" });
   await page.evaluate(() => void fake.thread("support", "long").stream(`${"Line\n\n".repeat(80)}A needle`));
   await page.getByText("A needle").waitFor({ state: "attached" });
   return page;
@@ -25,6 +25,35 @@ describeChat("text that streams out of view", (open) => {
     await button(page, "Latest").click();
     await expect.poll(async () => (await page.getByText("A needle").boundingBox())?.y).toBeLessThan(720);
     expect(await gapBelow(page)).toBeLessThan(2);
+  });
+
+  test("does not move the page under a reader who scrolls up to it", async () => {
+    const page = await open("long");
+    await page.evaluate(() => {
+      const child = fake.thread("worker", "child").stream("Start\n\n");
+      const card = { agent: "worker", agentId: "worker", threadId: "child", runId: child.run().runId };
+      fake.thread("support", "long").call("subagent", {}).subagent(card);
+    });
+    await cardHeader(page, "Worker").click();
+    await page.getByText("Start", { exact: true }).waitFor();
+    await page.evaluate(() => void fake.thread("support", "long").stream(`Below\n\n${"Line\n\n".repeat(80)}`));
+    await button(page, "Latest").click();
+    await page.locator(".st-card[data-away]").waitFor({ state: "attached" });
+    await page.evaluate(() => void fake.thread("worker", "child").stream(`${"More\n\n".repeat(40)}A needle`));
+    await page.getByText("A needle").waitFor({ state: "attached" });
+
+    const steps = await page.getByText("Below", { exact: true }).evaluate(async (below) => {
+      const seen = new Set<number>();
+      for (let top = below.getBoundingClientRect().top; top < 500; ) {
+        below.closest(".st-scroller")?.scrollBy(0, -100);
+        for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+        const moved = below.getBoundingClientRect().top - top;
+        seen.add(Math.round(moved / 5) * 5);
+        top += Math.max(moved, 1);
+      }
+      return [...seen];
+    });
+    expect(steps).toEqual([100]);
   });
 });
 

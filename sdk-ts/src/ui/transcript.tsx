@@ -14,6 +14,7 @@ import {
   useMessage,
 } from "../react/index.js";
 import { ApprovalPrompt } from "./approval.js";
+import { useAwayMark } from "./away.js";
 import { KeepPlace } from "./keep-place.js";
 import { Notices } from "./notices.js";
 import { RootContext, useRootActions } from "./root.js";
@@ -60,7 +61,7 @@ export const Transcript: (props: TranscriptProps) => ReactNode = memo(function T
         )
       )}
       <KeepPlace list={list} firstId={ids[0]}>
-        <Grouped items={ids} places={positions} draw={drawRows} />
+        <Grouped items={ids} places={positions} draw={(group) => <Rows ids={group} />} />
       </KeepPlace>
     </div>
   );
@@ -70,9 +71,9 @@ function selectPaging({ isLoading, hasOlder, isLoadingOlder, messages }: ChatSta
   return { isLoading, hasOlder, isLoadingOlder, count: messages.length };
 }
 
-function drawRows(ids: string[]): ReactNode {
+function Rows({ ids }: { ids: string[] }): ReactNode {
   return (
-    <div className="st-rows">
+    <div ref={useAwayMark()} className="st-rows">
       {ids.map((id) => (
         <Row key={id} id={id} />
       ))}

@@ -3,7 +3,7 @@
 
 import type { MarkedToken, Token, Tokens } from "marked";
 import { parseEntities } from "parse-entities";
-import { Fragment, memo, type ReactNode } from "react";
+import { Fragment, memo, type ReactNode, useRef } from "react";
 import { isWeb, locate } from "../url.js";
 import { CopyButton, Scrollable } from "../views/controls.js";
 import { Grouped } from "../views/grouped.js";
@@ -24,9 +24,10 @@ export type MarkdownProps = {
 
 /** Draws a model's text. HTML stays text, a link cannot be a script, and an image loads only after a click. */
 export const Markdown: (props: MarkdownProps) => ReactNode = memo(function Markdown(props: MarkdownProps): ReactNode {
-  const blocks = useBlocks(props.text, props.streaming);
+  const place = useRef<HTMLDivElement>(null);
+  const blocks = useBlocks(props.text, props.streaming === true, place);
   return (
-    <div className="st st-markdown" dir="auto" data-streaming={props.streaming || undefined}>
+    <div ref={place} className="st st-markdown" dir="auto">
       {drawBlocks(blocks, 0)}
     </div>
   );

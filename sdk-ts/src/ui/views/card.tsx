@@ -2,6 +2,7 @@
 
 import { type ReactNode, useRef, useState } from "react";
 import type { SubagentData } from "../../index.js";
+import { useAwayMark } from "../away.js";
 import { useClock } from "../clock.js";
 import { formatDuration, humanize, withoutMarkup } from "../format.js";
 import { Markdown } from "../markdown/markdown.js";
@@ -35,7 +36,7 @@ export function SubagentCardView({ child, defaultOpen = false, onStop, children 
     onStop?.();
   };
   return (
-    <div className="st st-card" data-status={statusOf(child)}>
+    <div ref={useAwayMark()} className="st st-card" data-status={statusOf(child)}>
       <div className="st-card-bar">
         <button
           ref={toggle}
