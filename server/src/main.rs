@@ -1,5 +1,8 @@
 //! The `subthread` command.
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::io::Result<std::process::ExitCode> {
     // With one core there is no work to share, and sharing has a cost.
     let mut runtime = match std::thread::available_parallelism().map(usize::from) {

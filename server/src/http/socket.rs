@@ -26,7 +26,7 @@ const PING_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_FRAME_BYTES: usize = 64 << 10;
 /// Clients say little, and most sockets are idle.
 const READ_BUFFER_BYTES: usize = 1 << 10;
-const WRITE_BUFFER_BYTES: usize = 16 << 10;
+const WRITE_BUFFER_BYTES: usize = 8 << 10;
 
 pub(super) async fn upgrade(
     State(server): State<Shared>,

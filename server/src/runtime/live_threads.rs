@@ -14,7 +14,7 @@ use crate::{
     tree::{Changes, Entry, Seal, StepJob, Tree, TreeKey},
 };
 
-/// Settled threads are kept until there are this many, since their watchers and follow-ups tend to come soon.
+/// Settled threads are kept until there are this many, since their watchers tend to come soon.
 const KEPT: usize = 32;
 
 pub(super) struct LiveThreads {
@@ -28,7 +28,7 @@ pub(super) struct LiveThreads {
 
 struct LiveThread {
     feed: Arc<Feed>,
-    /// The first position that `transcript` has. A summary covers those before.
+    /// `transcript` is whole from this position on.
     reads_from: i64,
     /// By position and slot.
     transcript: BTreeMap<(i64, i64), Arc<Entry>>,
@@ -71,6 +71,12 @@ impl LiveThreads {
         for entry in &changes.entries {
             if let Some(thread) = self.threads.get_mut(&entry.thread_id) {
                 thread.transcript.insert((entry.position, entry.slot), entry.clone());
+            }
+        }
+        // A child that has answered seldom steps again, and its parent holds the same text.
+        for run in changes.runs.iter().filter(|run| run.link.is_some() && run.status.is_settled()) {
+            if let Some(thread) = self.threads.get_mut(&run.thread_id) {
+                (thread.reads_from, thread.transcript) = (i64::MAX, BTreeMap::new());
             }
         }
         for (feed, ops) in patches(changes, tree, |thread| feeds.find(&self.scope, thread)) {

@@ -11,11 +11,7 @@ use sqlx::{
 
 #[cfg(feature = "postgres")]
 use super::postgres::Postgres;
-use super::{
-    sql::{Param, Sql},
-    sqlite::Sqlite,
-    unavailable,
-};
+use super::{body, sql::Sql, sqlite::Sqlite, unavailable};
 use crate::protocol::{Error, Result};
 
 /// A version, a name and the SQL.
@@ -25,7 +21,7 @@ pub(super) const MIGRATIONS: [Script; 1] = [(1, "trees", include_str!("migration
 
 pub(super) const TOO_NEW: &str = "a newer version of Subthread wrote it";
 
-/// `translate` must put the database's own words for a primary key that counts up in place of `{serial}`.
+/// `translate` must put the database's own words in place of `{bytes}`, and of `{serial}`: a key that counts up.
 pub(super) fn migrator(scripts: impl IntoIterator<Item = Script>, translate: impl Fn(&str) -> String) -> Migrator {
     let migrations = scripts.into_iter().map(|(version, name, text)| {
         let text = AssertSqlSafe(translate(text)).into_sql_str();
@@ -44,16 +40,6 @@ pub(super) enum Row {
     Sqlite(SqliteRow),
     #[cfg(feature = "postgres")]
     Postgres(sqlx::postgres::PgRow),
-}
-
-/// A macro, since a function generic over sqlx's databases needs a page of bounds.
-macro_rules! query {
-    ($sql:expr) => {
-        $sql.params.iter().fold(sqlx::query(AssertSqlSafe(&*$sql.text)), |query, param| match param {
-            Param::Text(text) => query.bind(text.as_deref()),
-            Param::Int(number) => query.bind(*number),
-        })
-    };
 }
 
 impl Database {
@@ -102,10 +88,10 @@ impl Database {
     }
 
     /// The drivers' futures are large, and unboxed they would be part of every task that may ever read.
-    pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<Row>> {
+    pub(super) async fn fetch(&self, sql: Sql) -> Result<Vec<Row>> {
         match self {
             Self::Sqlite(db) => {
-                let rows = Box::pin(query!(sql).fetch_all(&db.readers)).await.map_err(unavailable)?;
+                let rows = Box::pin(db.fetch(&sql)).await.map_err(unavailable)?;
                 Ok(rows.into_iter().map(Row::Sqlite).collect())
             }
             #[cfg(feature = "postgres")]
@@ -114,19 +100,13 @@ impl Database {
     }
 
     /// The records in a query's first column.
-    pub(super) async fn records<T: DeserializeOwned>(&self, sql: Sql<'_>) -> Result<Vec<T>> {
-        self.fetch(sql).await?.iter().map(|row| row.json(0)).collect()
+    pub(super) async fn records<T: DeserializeOwned>(&self, sql: Sql) -> Result<Vec<T>> {
+        self.fetch(sql).await?.iter().map(|row| row.record(0)).collect()
     }
 
-    pub(super) async fn transact(&self, statements: &[Sql<'_>]) -> Result<()> {
+    pub(super) async fn transact(&self, statements: &[Sql]) -> Result<()> {
         match self {
-            Self::Sqlite(db) => {
-                let mut transaction = db.writer.begin_with("BEGIN IMMEDIATE").await.map_err(unavailable)?;
-                for sql in statements {
-                    query!(sql).execute(&mut *transaction).await.map_err(unavailable)?;
-                }
-                transaction.commit().await.map_err(unavailable)
-            }
+            Self::Sqlite(db) => db.transact(statements).await.map_err(unavailable),
             #[cfg(feature = "postgres")]
             Self::Postgres(db) => db.transact(statements).await.map_err(unavailable),
         }
@@ -159,10 +139,15 @@ impl Row {
         }
     }
 
-    pub(super) fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
-        // A value was within the parser's depth limit when it arrived, but its record wraps it in more levels.
-        let mut parser = serde_json::Deserializer::from_str(self.text(column)?);
-        parser.disable_recursion_limit();
-        Ok(T::deserialize(&mut parser)?)
+    pub(super) fn bytes(&self, column: usize) -> Result<&[u8]> {
+        match self {
+            Self::Sqlite(row) => Ok(row.try_get(column)?),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(row) => Ok(row.try_get(column)?),
+        }
+    }
+
+    pub(super) fn record<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
+        body::unpack(self.bytes(column)?)
     }
 }

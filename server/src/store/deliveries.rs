@@ -1,6 +1,6 @@
 //! The outbox. A row is claimed by moving its due time, so any node may work on it and a dead node's claims lapse.
 
-use super::{Store, lists::PageSize, rows::word, sql::Sql};
+use super::{Store, body::pack, lists::PageSize, rows::word, sql::Sql};
 use crate::protocol::{AuditEvent, Delivery, DeliveryQuery, Millis, Page, Result, Scope};
 
 /// With the time as `$1`.
@@ -22,11 +22,11 @@ impl Claim {
         Self { token, scope: delivery.scope.clone(), id: delivery.delivery_id.clone(), exclusive }
     }
 
-    fn row<'a>(&'a self, sql: Sql<'a>) -> Sql<'a> {
+    fn row(&self, sql: Sql) -> Sql {
         sql.push_if(" scope = ?", Some(&*self.scope)).push_if(" AND id = ?", Some(&*self.id))
     }
 
-    fn row_if_held<'a>(&'a self, sql: Sql<'a>) -> Sql<'a> {
+    fn row_if_held(&self, sql: Sql) -> Sql {
         self.row(sql.push(" WHERE")).push_if(" AND claim = ?", Some(&*self.token))
     }
 
@@ -111,15 +111,15 @@ impl Store {
     }
 }
 
-fn rewrite(delivery: &Delivery) -> Result<Sql<'static>> {
+fn rewrite(delivery: &Delivery) -> Result<Sql> {
     let sql = Sql::new("UPDATE deliveries SET claim = NULL, status = $1, due_at = $2, body = $3");
-    Ok(sql.bind(word(&delivery.status)?).bind(delivery.due_at.unwrap_or(0)).bind(serde_json::to_string(delivery)?))
+    Ok(sql.bind(word(&delivery.status)?).bind(delivery.due_at.unwrap_or(0)).bind(pack(delivery)?))
 }
 
 /// An attempt that ends after its tree was deleted or erased leaves nothing behind.
-fn record<'a>(delivery: &'a Delivery, event: &AuditEvent) -> Result<Sql<'a>> {
+fn record(delivery: &Delivery, event: &AuditEvent) -> Result<Sql> {
     let sql = Sql::new(
         "INSERT INTO audit (scope, root_id, body) SELECT scope, root_id, $3 FROM deliveries WHERE scope = $1 AND id = $2",
     );
-    Ok(sql.bind(&*delivery.scope).bind(&*delivery.delivery_id).bind(serde_json::to_string(event)?))
+    Ok(sql.bind(&*delivery.scope).bind(&*delivery.delivery_id).bind(pack(event)?))
 }

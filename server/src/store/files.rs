@@ -1,7 +1,5 @@
 //! Reads a tree's files.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-
 use super::{Store, sql::Sql};
 use crate::{
     protocol::{Error, ErrorCode, FilePart, Part, Result, Scope, ThreadId, is_file_id},
@@ -18,7 +16,7 @@ impl Store {
         let sql = Sql::new("SELECT media_type, content FROM files WHERE scope = $1 AND root_id = $2 AND id = $3");
         let row = self.database.fetch(sql.bind(&*key.scope).bind(&*key.root).bind(id)).await?.pop();
         let row = row.ok_or_else(missing)?;
-        Ok((row.text(0)?.to_owned(), BASE64_STANDARD.decode(row.text(1)?)?))
+        Ok((row.text(0)?.to_owned(), row.bytes(1)?.to_vec()))
     }
 
     /// The files on a thread's messages, oldest first.

@@ -1,6 +1,7 @@
 //! Commits a tree's changes and reads them back.
 
 mod admin;
+mod body;
 mod database;
 mod deliveries;
 mod family;

@@ -30,15 +30,15 @@ impl Store {
         let mut loaded = Loaded::default();
         for row in self.database.fetch(Sql::new(LOAD_TREE).bind(&*key.scope).bind(&*key.root)).await? {
             match row.text(0)? {
-                "tree" => loaded.tree = row.json(1)?,
-                "thread" => loaded.threads.push(row.json(1)?),
-                "run" => loaded.runs.push(row.json(1)?),
-                "action" => loaded.actions.push(row.json(1)?),
+                "tree" => loaded.tree = row.record(1)?,
+                "thread" => loaded.threads.push(row.record(1)?),
+                "run" => loaded.runs.push(row.record(1)?),
+                "action" => loaded.actions.push(row.record(1)?),
                 _ => loaded.calls.push(Entry {
                     thread_id: row.text(2)?.into(),
                     position: row.int(3)?,
                     slot: row.int(4)?,
-                    body: row.json(1)?,
+                    body: row.record(1)?,
                 }),
             }
         }
@@ -82,7 +82,7 @@ impl Store {
             self.database.fetch(sql.bind(&**scope).bind(&**thread).bind(positions.start).bind(positions.end)).await?;
         rows.iter()
             .map(|row| {
-                Ok(Entry { thread_id: thread.clone(), position: row.int(1)?, slot: row.int(2)?, body: row.json(0)? })
+                Ok(Entry { thread_id: thread.clone(), position: row.int(1)?, slot: row.int(2)?, body: row.record(0)? })
             })
             .collect()
     }

@@ -1,18 +1,22 @@
 //! Turns changes into rows, and the rows of many trees into a few statements.
 
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 
 use super::{
+    body::pack,
     database::Database,
     sql::{Param, Sql},
 };
 use crate::{
-    protocol::{AuditKind, Delivery, DeliveryStatus, Result, Visibility},
+    protocol::{AuditKind, Delivery, DeliveryStatus, Result, Scope, Visibility},
     tree::{Activity, Changes, Entry, EntryBody, MessageKind, Parcel, RunRecord, ThreadRecord, TreeKey},
 };
 
 /// Statements come in sizes that are powers of two up to this, so that few are ever prepared.
-const MAX_ROWS: usize = 16;
+const MAX_ROWS: usize = 64;
 
 /// Costs are summed as whole billionths, so that the order of a sum does not change it.
 pub(super) const NANOS: f64 = 1e9;
@@ -80,7 +84,7 @@ const DELETE_TREE: [&str; 8] = [
 ];
 
 /// A row's columns after its scope.
-type Row = Vec<Param<'static>>;
+type Row = Vec<Param>;
 
 /// One tree's commit.
 pub(super) struct Rows {
@@ -91,19 +95,22 @@ pub(super) struct Rows {
 
 impl Rows {
     pub(super) fn of(key: &TreeKey, changes: &Changes) -> Result<Self> {
-        let root = || text(&key.root);
+        let root = || id(&key.root);
         let tables = [
-            each(&changes.tree, |tree| Ok(vec![root(), (tree.activity != Activity::Idle).into(), json(tree)?]))?,
+            each(&changes.tree, |tree| Ok(vec![root(), (tree.activity != Activity::Idle).into(), pack(tree)?]))?,
             each(&changes.new_threads, thread_row)?,
             each(&changes.threads, thread_row)?,
             each(&changes.runs, |run| run_row(key, run))?,
             each(&changes.entries, |entry| entry_row(entry))?,
-            each(&changes.actions, |it| Ok(vec![text(&it.action.action_id), root(), it.open.into(), json(it)?]))?,
+            each(&changes.actions, |it| Ok(vec![id(&it.action.action_id), root(), it.open.into(), pack(it)?]))?,
             each(&changes.deliveries, |parcel| delivery_row(key, parcel))?,
-            each(&changes.files, |file| Ok(vec![root(), text(&file.id), text(&file.media_type), text(&file.content)]))?,
+            each(&changes.files, |file| {
+                let bytes = Param::Bytes(BASE64_STANDARD.decode(&file.content)?.into());
+                Ok(vec![root(), text(&file.id), text(&file.media_type), bytes])
+            })?,
             each(&changes.audit, |event| {
                 let deleted_at = if event.kind == AuditKind::Deleted { event.at.max(1) } else { 0 };
-                Ok(vec![root(), deleted_at.into(), json(event)?])
+                Ok(vec![root(), deleted_at.into(), pack(event)?])
             })?,
         ];
         Ok(Self { key: key.clone(), tables, deleted: changes.deleted })
@@ -114,17 +121,14 @@ impl Rows {
     }
 
     /// No two of the commits may be of one tree.
-    pub(super) fn statements<'a>(database: &Database, commits: &[&'a Self]) -> Vec<Sql<'a>> {
+    pub(super) fn statements(database: &Database, commits: &[&Self]) -> Vec<Sql> {
         let mut statements = Vec::new();
         for Self { key, .. } in commits.iter().filter(|commit| commit.deleted) {
             statements.extend(DELETE_TREE.map(|text| Sql::new(text).bind(&*key.scope).bind(&*key.root)));
         }
         for (index, table) in TABLES.iter().enumerate() {
-            let scoped = |commit: &&'a Self| {
-                let commit = *commit;
-                commit.tables[index].iter().map(move |row| (&*commit.key.scope, row))
-            };
-            let rows: Vec<_> = commits.iter().flat_map(scoped).collect();
+            let scoped = commits.iter().flat_map(|it| it.tables[index].iter().map(|row| (&it.key.scope, row)));
+            let rows: Vec<_> = scoped.collect();
             let mut rest = &rows[..];
             while !rest.is_empty() {
                 let size = if rest.len() <= 8 { rest.len() } else { MAX_ROWS.min(1 << rest.len().ilog2()) };
@@ -136,12 +140,12 @@ impl Rows {
     }
 }
 
-fn insert<'a>(database: &Database, table: &Table, rows: &[(&'a str, &'a Row)]) -> Sql<'a> {
+fn insert(database: &Database, table: &Table, rows: &[(&Scope, &Row)]) -> Sql {
     let mut text = format!("{} VALUES ", table.insert);
     let mut params = Vec::new();
     for (scope, row) in rows {
         text.push_str(if params.is_empty() { "(" } else { ",(" });
-        for param in std::iter::once(Param::from(*scope)).chain(row.iter().map(Param::borrowed)) {
+        for param in std::iter::once(id(*scope)).chain(row.iter().cloned()) {
             params.push(param);
             database.placeholder(&mut text, params.len());
             text.push(',');
@@ -160,18 +164,18 @@ fn each<'a, T: 'a>(records: impl IntoIterator<Item = &'a T>, row: impl Fn(&T) ->
 fn thread_row(record: &ThreadRecord) -> Result<Row> {
     let summary = &record.summary;
     Ok(vec![
-        text(record.id()),
-        text(record.root()),
-        summary.parent_thread_id.as_deref().map(str::to_owned).into(),
+        id(record.id()),
+        id(record.root()),
+        Param::Text(summary.parent_thread_id.as_ref().map(Arc::from)),
         text(&summary.agent),
-        summary.category.clone().into(),
-        summary.created_by.clone().into(),
+        summary.category.as_deref().into(),
+        summary.created_by.as_deref().into(),
         (summary.list_visibility == Visibility::Hidden).into(),
         summary.created_at.into(),
         word(&summary.status)?,
         summary.updated_at.into(),
         searchable(&format!("{} {}", summary.title.as_deref().unwrap_or_default(), record.id())).into(),
-        json(record)?,
+        pack(record)?,
     ])
 }
 
@@ -179,10 +183,10 @@ fn run_row(key: &TreeKey, run: &RunRecord) -> Result<Row> {
     let live = !run.retired;
     let count = |amount: u64| Param::Int(amount.min(MAX_COUNT) as i64);
     Ok(vec![
-        text(&run.thread_id),
+        id(&run.thread_id),
         run.number.into(),
-        text(&run.id),
-        text(&key.root),
+        id(&run.id),
+        id(&key.root),
         word(&run.status)?,
         live.into(),
         text(&run.agent),
@@ -191,7 +195,7 @@ fn run_row(key: &TreeKey, run: &RunRecord) -> Result<Row> {
         count(run.usage.output_tokens),
         count(run.usage.cached_input_tokens),
         count((run.usage.cost.unwrap_or(0.0) * NANOS).round() as u64),
-        json(run)?,
+        pack(run)?,
     ])
 }
 
@@ -199,13 +203,13 @@ fn entry_row(entry: &Entry) -> Result<Row> {
     let (message_id, visible, live) = match &entry.body {
         EntryBody::Message(record) => {
             let may_be_sent_again = matches!(record.kind, MessageKind::Prompt | MessageKind::Trigger);
-            (may_be_sent_again.then(|| record.message.id.to_string()), record.is_visible(), false)
+            (may_be_sent_again.then(|| Arc::from(&record.message.id)), record.is_visible(), false)
         }
         EntryBody::Call(call) => (None, false, call.is_live()),
         EntryBody::Card { .. } => (None, false, false),
     };
-    let place = [text(&entry.thread_id), entry.position.into(), entry.slot.into()];
-    Ok(place.into_iter().chain([message_id.into(), visible.into(), live.into(), json(&entry.body)?]).collect())
+    let (position, slot, body) = (entry.position.into(), entry.slot.into(), pack(&entry.body)?);
+    Ok(vec![id(&entry.thread_id), position, slot, Param::Text(message_id), visible.into(), live.into(), body])
 }
 
 /// Folded here, because SQLite folds only ASCII and Postgres none.
@@ -214,10 +218,10 @@ pub(super) fn searchable(text: &str) -> String {
 }
 
 fn delivery_row(key: &TreeKey, parcel: &Parcel) -> Result<Row> {
-    let Parcel { id, parent_thread, target, message, at } = parcel.clone();
-    let lane = json(&(&target.channel, &target.chat))?;
+    let Parcel { id: delivery_id, parent_thread, target, message, at } = parcel.clone();
+    let lane = serde_json::to_string(&(&target.channel, &target.chat))?.into();
     let delivery = Delivery {
-        delivery_id: id,
+        delivery_id,
         scope: key.scope.clone(),
         root_thread_id: key.root.clone(),
         parent_thread_id: parent_thread,
@@ -230,18 +234,18 @@ fn delivery_row(key: &TreeKey, parcel: &Parcel) -> Result<Row> {
         created_at: at,
         due_at: Some(at),
     };
-    Ok(vec![text(&parcel.id), text(&key.root), lane, word(&delivery.status)?, at.into(), json(&delivery)?])
+    Ok(vec![text(&parcel.id), id(&key.root), lane, word(&delivery.status)?, at.into(), pack(&delivery)?])
 }
 
-fn text(text: &str) -> Param<'static> {
-    text.to_owned().into()
+fn id(id: impl Into<Arc<str>>) -> Param {
+    Param::Text(Some(id.into()))
 }
 
-fn json(record: &impl Serialize) -> Result<Param<'static>> {
-    Ok(serde_json::to_string(record)?.into())
+fn text(text: &str) -> Param {
+    text.into()
 }
 
 /// A status by its name on the wire.
-pub(super) fn word(status: &impl Serialize) -> Result<Param<'static>> {
-    Ok(serde_json::to_value(status)?.as_str().map(str::to_owned).into())
+pub(super) fn word(status: &impl Serialize) -> Result<Param> {
+    Ok(serde_json::to_value(status)?.as_str().into())
 }

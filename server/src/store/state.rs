@@ -42,12 +42,12 @@ impl Store {
         for row in self.database.fetch(sql).await? {
             match row.text(0)? {
                 "thread" => {
-                    state.thread = Some(row.json::<ThreadRecord>(1)?.summary);
+                    state.thread = Some(row.record::<ThreadRecord>(1)?.summary);
                     state.before = Some(row.int(2)?).filter(|older| *older > 0).map(|older| older + 1);
                 }
-                "entry" => drop(entries.insert((row.int(2)?, row.int(3)?), row.json(1)?)),
-                "run" => drop(runs.insert(row.int(2)?, row.json(1)?)),
-                _ => actions.push(row.json(1)?),
+                "entry" => drop(entries.insert((row.int(2)?, row.int(3)?), row.record(1)?)),
+                "run" => drop(runs.insert(row.int(2)?, row.record(1)?)),
+                _ => actions.push(row.record(1)?),
             }
         }
 

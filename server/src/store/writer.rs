@@ -13,7 +13,7 @@ use crate::protocol::Result;
 /// Bounds how long a small commit can wait behind others.
 const MAX_BATCH_ROWS: usize = 4096;
 /// Bounds how long a batch is left to fill.
-const LONGEST_ROUND: Duration = Duration::from_millis(4);
+const LONGEST_ROUND: Duration = Duration::from_millis(8);
 
 pub(super) struct Commit {
     pub(super) rows: Rows,
@@ -32,7 +32,7 @@ pub(super) async fn run(database: Arc<Database>, mut commits: mpsc::UnboundedRec
         }
         // A sync costs about the same whatever it carries, so under load it pays to let the next batch fill.
         if shared {
-            sleep_until(began + LONGEST_ROUND.min(began.elapsed() * 4)).await;
+            sleep_until(began + LONGEST_ROUND.min(began.elapsed() * 8)).await;
         }
     }
 }

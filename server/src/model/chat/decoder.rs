@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::calls::Calls;
 use super::event::{Content, Counts, Delta, Event, present};
 use super::framing::{Framing, Payloads};
+use super::mould::Mould;
 use super::{ReasoningField, Replay};
 use crate::model::failure::{self, MAX_REPLY_BYTES};
 use crate::model::replay::Source;
@@ -19,6 +20,7 @@ pub(super) struct Decoder {
 
 #[derive(Default)]
 struct Reply {
+    mould: Mould,
     calls: Calls,
     replay: Replay,
     usage: Option<Usage>,
@@ -52,7 +54,7 @@ impl Decoder {
         if !reply.done {
             framing.finish(&mut Reader { reply: &mut reply, sink })?;
         }
-        let Reply { calls, mut replay, usage, reason, bytes, done } = reply;
+        let Reply { calls, mut replay, usage, reason, bytes, done, .. } = reply;
         // `[DONE]` alone vouches for a reply, but not for the lack of one.
         let reason = reason.or((done && bytes > 0).then_some(FinishReason::Stop)).ok_or_else(failure::cut_short)?;
         let (calls, extras) = calls.finish();
@@ -70,6 +72,10 @@ impl Payloads for Reader<'_> {
         self.reply.done |= payload == b"[DONE]";
         if self.reply.done || matches!(payload, b"" | b"ping" | b"keep-alive") {
             return Ok(true);
+        }
+        if let Some(text) = self.reply.mould.text_of(payload) {
+            self.text(&text);
+            return self.check_size().map(|()| true);
         }
         let unreadable = |error: &dyn std::fmt::Display| {
             let event = String::from_utf8_lossy(payload);
@@ -94,6 +100,7 @@ impl Reader<'_> {
         if event.error.is_some() || (event.choices.is_none() && is_bare_error(payload)) {
             return Err(failure::from_event(payload));
         }
+        self.reply.mould.learn(&event, payload.as_bytes());
         if let Some(counts) = event.usage {
             self.reply.usage = usage(&counts).or(self.reply.usage);
         }
@@ -109,9 +116,7 @@ impl Reader<'_> {
             }
             _ => {}
         }
-        if self.reply.bytes > MAX_REPLY_BYTES {
-            return Err(failure::too_large(MAX_REPLY_BYTES));
-        }
+        self.check_size()?;
         match present(&choice.finish_reason) {
             None => {}
             Some("length" | "max_tokens" | "model_length") => self.reply.reason = Some(FinishReason::Length),
@@ -122,6 +127,10 @@ impl Reader<'_> {
             Some(_) => self.reply.reason = self.reply.reason.or(Some(FinishReason::Stop)),
         }
         Ok(())
+    }
+
+    fn check_size(&self) -> Result<(), ModelError> {
+        if self.reply.bytes > MAX_REPLY_BYTES { Err(failure::too_large(MAX_REPLY_BYTES)) } else { Ok(()) }
     }
 
     fn delta(&mut self, delta: Delta<'_>) -> Result<(), ModelError> {

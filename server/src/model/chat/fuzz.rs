@@ -83,6 +83,15 @@ proptest! {
     }
 
     #[test]
+    fn an_event_reads_the_same_after_one_that_it_resembles(
+        middle in prop::collection::vec(select(&["\"", "a", "\\", "\\n", " ", "null", "\",\"refusal\":\"", "\"},\"x\":{\"y\":\""][..]), 0..6),
+    ) {
+        let event = |content: &str| format!("data: {{\"choices\":[{{\"delta\":{{\"content\":{content}}}}}]}}\n\n");
+        let rest = event(&format!("\"{}\"", middle.concat())) + "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n";
+        prop_assert_eq!(decode((event("\"\"") + &rest).as_bytes(), &[]), decode(rest.as_bytes(), &[]));
+    }
+
+    #[test]
     fn a_damaged_reply_has_one_outcome_however_it_is_cut(
         stream in stream(),
         damage in prop::collection::vec((any::<Index>(), any::<u8>()), 1..5),

@@ -7,6 +7,7 @@ mod event;
 pub(super) mod framing;
 #[cfg(test)]
 mod fuzz;
+mod mould;
 
 use futures_util::future::BoxFuture;
 use reqwest::header::HeaderMap;

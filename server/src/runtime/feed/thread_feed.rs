@@ -7,6 +7,7 @@ pub(super) mod source;
 
 use std::{collections::HashMap, sync::Arc};
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, futures::Notified};
 
@@ -27,12 +28,12 @@ pub(crate) struct Feed {
 struct Inner {
     epoch: u64,
     seq: u64,
-    /// The stored state of a thread that its owner has seen from the start, which saves its watchers a read.
+    /// The stored state of a thread that its owner has seen from the start, which saves its first watcher a read.
     known: Option<ThreadState>,
     draft: Option<Draft>,
     /// The stored ops that each reader of the state may have missed.
     joining: HashMap<u64, Vec<Op>>,
-    watchers: HashMap<u64, (Address, Arc<Outbox>)>,
+    watchers: IndexMap<u64, (Address, Arc<Outbox>)>,
     last_ticket: u64,
     #[cfg(feature = "postgres")]
     mirror: mirror::Mirror,
@@ -129,7 +130,7 @@ impl Feed {
     fn restart_locked(&self, inner: &mut Inner, known: Option<ThreadState>) {
         (inner.epoch, inner.seq, inner.known) = (self.feeds.next_epoch(), 0, known);
         inner.joining.clear();
-        inner.watchers.drain().for_each(|(_, (address, outbox))| outbox.mark_stale(address));
+        inner.watchers.drain(..).for_each(|(_, (address, outbox))| outbox.mark_stale(address));
         self.settled.notify_waiters();
     }
 
@@ -225,6 +226,7 @@ impl Joining {
                 let (agent, thread_id) = address.clone();
                 let (epoch, seq) = (inner.epoch, inner.seq);
                 outbox.push(encode(&ServerFrame::Snapshot { agent, thread_id, epoch, seq, state: Box::new(state) }));
+                inner.known = None;
                 inner.watchers.insert(subscription.ticket, (address, outbox.clone()));
             }
         }
@@ -243,6 +245,6 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         let mut inner = self.feed.inner.lock();
         inner.joining.remove(&self.ticket);
-        inner.watchers.remove(&self.ticket);
+        inner.watchers.swap_remove(&self.ticket);
     }
 }

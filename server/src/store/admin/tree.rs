@@ -30,9 +30,9 @@ impl Store {
         let mut tree = AdminTree { root_id: key.root.clone(), ..AdminTree::default() };
         for row in self.database.fetch(Sql::new(TREE).bind(&*key.scope).bind(&*key.root)).await? {
             match row.text(0)? {
-                "thread" => tree.threads.push(row.json::<ThreadRecord>(1)?.summary),
-                "run" => tree.runs.push(row.json::<RunRecord>(1)?.into()),
-                _ => tree.actions.push(row.json::<ActionRecord>(1)?.action),
+                "thread" => tree.threads.push(row.record::<ThreadRecord>(1)?.summary),
+                "run" => tree.runs.push(row.record::<RunRecord>(1)?.into()),
+                _ => tree.actions.push(row.record::<ActionRecord>(1)?.action),
             }
         }
         tree.threads.sort_by_cached_key(|it| (it.parent_thread_id.is_some(), it.created_at, it.thread_id.clone()));
@@ -54,8 +54,8 @@ impl Store {
         let (mut entries, mut queued) = (Vec::<EntryBody>::new(), Vec::new());
         for row in self.database.fetch(sql.bind(size.rows()).bind(&*key.root)).await? {
             match row.text(0)? {
-                "entry" => entries.push(row.json(1)?),
-                _ => queued.extend(row.json::<RunRecord>(1)?.inbox),
+                "entry" => entries.push(row.record(1)?),
+                _ => queued.extend(row.record::<RunRecord>(1)?.inbox),
             }
         }
         let detail = |entry: &EntryBody| match entry {
@@ -84,7 +84,7 @@ impl Store {
         );
         let sql = sql.bind(&**scope).bind(&**root).bind(number_in(query)?).bind(size.rows());
         let rows = self.database.fetch(sql).await?;
-        let events = rows.iter().map(|row| Ok((row.int(0)?, row.json(1)?))).collect::<Result<_>>()?;
+        let events = rows.iter().map(|row| Ok((row.int(0)?, row.record(1)?))).collect::<Result<_>>()?;
         let Page { items, next_cursor } = size.page(events, |(seq, _): &(i64, AuditEvent)| seq.to_string());
         Ok(Page { items: items.into_iter().map(|(_, event)| event).collect(), next_cursor })
     }

@@ -1,10 +1,10 @@
--- Each row's `body` is its whole record as JSON. The other columns exist to find it.
+-- Each row's `body` is its whole record, as compressed JSON. The other columns exist to find it.
 
 CREATE TABLE trees (
     scope TEXT NOT NULL,
     root_id TEXT NOT NULL,
     active BIGINT NOT NULL,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, root_id)
 );
 CREATE INDEX trees_active ON trees (scope, root_id) WHERE active = 1;
@@ -22,7 +22,7 @@ CREATE TABLE threads (
     status TEXT NOT NULL,
     updated_at BIGINT NOT NULL,
     search TEXT NOT NULL,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX threads_in_tree ON threads (scope, root_id);
@@ -44,7 +44,7 @@ CREATE TABLE runs (
     output_tokens BIGINT NOT NULL,
     cached_tokens BIGINT NOT NULL,
     cost_nanos BIGINT NOT NULL,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, thread_id, number)
 );
 CREATE INDEX runs_by_id ON runs (scope, id, agent);
@@ -76,7 +76,7 @@ CREATE TABLE entries (
     message_id TEXT,
     visible BIGINT NOT NULL,
     live BIGINT NOT NULL,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, thread_id, position, slot)
 );
 CREATE INDEX entries_by_message ON entries (scope, thread_id, message_id) WHERE message_id IS NOT NULL;
@@ -87,19 +87,19 @@ CREATE TABLE actions (
     id TEXT NOT NULL,
     root_id TEXT NOT NULL,
     open BIGINT NOT NULL,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX actions_in_tree ON actions (scope, root_id, open);
 CREATE INDEX actions_waiting ON actions (scope, id) WHERE open = 1;
 
--- `id` is a digest, so a tree stores each file once. `content` is base64.
+-- `id` is a digest, so a tree stores each file once.
 CREATE TABLE files (
     scope TEXT NOT NULL,
     root_id TEXT NOT NULL,
     id TEXT NOT NULL,
     media_type TEXT NOT NULL,
-    content TEXT NOT NULL,
+    content {bytes} NOT NULL,
     PRIMARY KEY (scope, root_id, id)
 );
 
@@ -109,7 +109,7 @@ CREATE TABLE audit (
     root_id TEXT NOT NULL,
     -- 0, except on the event that records the deletion of its tree.
     deleted_at BIGINT NOT NULL DEFAULT 0,
-    body TEXT NOT NULL
+    body {bytes} NOT NULL
 );
 CREATE INDEX audit_in_tree ON audit (scope, root_id, seq);
 CREATE INDEX audit_deletions ON audit (deleted_at) WHERE deleted_at > 0;
@@ -124,7 +124,7 @@ CREATE TABLE deliveries (
     due_at BIGINT NOT NULL,
     held_until BIGINT NOT NULL DEFAULT 0,
     claim TEXT,
-    body TEXT NOT NULL,
+    body {bytes} NOT NULL,
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX deliveries_due ON deliveries (status, due_at, id);

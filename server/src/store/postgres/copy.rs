@@ -1,7 +1,7 @@
 //! Copies a SQLite database into Postgres. The source's own catalogue names what to copy, so nothing can be left out.
 
 use futures_util::TryStreamExt;
-use sqlx::{AssertSqlSafe, PgConnection, Row, SqlitePool, sqlite::SqliteConnectOptions};
+use sqlx::{AssertSqlSafe, PgConnection, Row, SqliteConnection, sqlite::SqliteConnectOptions};
 
 use super::{Postgres, storable};
 use crate::{
@@ -24,8 +24,8 @@ pub async fn copy_database(from: &str, to: &str, mut progress: impl FnMut(u64, u
     }
     let source = Sqlite::open(from).await?;
     let copied = async {
-        let target = Postgres::open(to).await?;
-        let copied = copy(&source.readers, &target, &mut progress).await;
+        let (mut reader, target) = (source.reader().await?, Postgres::open(to).await?);
+        let copied = copy(&mut reader, &target, &mut progress).await;
         target.close().await;
         copied
     };
@@ -34,10 +34,14 @@ pub async fn copy_database(from: &str, to: &str, mut progress: impl FnMut(u64, u
     copied
 }
 
-async fn copy(source: &SqlitePool, target: &Postgres, progress: &mut (impl FnMut(u64, u64) + Send)) -> Result<u64> {
+async fn copy(
+    source: &mut SqliteConnection,
+    target: &Postgres,
+    progress: &mut (impl FnMut(u64, u64) + Send),
+) -> Result<u64> {
     let catalogue =
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_sqlx_*'";
-    let tables: Vec<String> = sqlx::query_scalar(catalogue).fetch_all(source).await?;
+    let tables: Vec<String> = sqlx::query_scalar(catalogue).fetch_all(&mut *source).await?;
     let mut transaction = target.pool.begin().await?;
     let mut total = 0;
     for table in &tables {
@@ -51,7 +55,7 @@ async fn copy(source: &SqlitePool, target: &Postgres, progress: &mut (impl FnMut
             return Err(Error::invalid(message));
         }
         total += sqlx::query_scalar::<_, u64>(AssertSqlSafe(format!("SELECT count(*) FROM {table}")))
-            .fetch_one(source)
+            .fetch_one(&mut *source)
             .await?;
     }
 
@@ -69,22 +73,30 @@ async fn copy(source: &SqlitePool, target: &Postgres, progress: &mut (impl FnMut
 }
 
 async fn copy_table(
-    source: &SqlitePool,
+    source: &mut SqliteConnection,
     table: &str,
     target: &mut PgConnection,
     name: &str,
     progress: &mut (dyn FnMut(u64) + Send),
 ) -> Result<u64> {
     let columns: Vec<(String, String)> =
-        sqlx::query_as("SELECT name, type FROM pragma_table_info($1)").bind(table).fetch_all(source).await?;
-    if let Some((column, kind)) = columns.iter().find(|(_, kind)| !matches!(&**kind, "TEXT" | "BIGINT" | "INTEGER")) {
+        sqlx::query_as("SELECT name, type FROM pragma_table_info($1)").bind(table).fetch_all(&mut *source).await?;
+    if let Some((column, kind)) =
+        columns.iter().find(|(_, kind)| !matches!(&**kind, "TEXT" | "BIGINT" | "INTEGER" | "BLOB"))
+    {
         return Err(Error::private(format!(
             "{table}.{column} is {kind}, which would not survive being copied as text"
         )));
     }
-    let list = |each: fn(&str) -> String| columns.iter().map(|(column, _)| each(column)).collect::<Vec<_>>().join(", ");
-    let select = format!("SELECT {} FROM {table}", list(|column| format!("CAST(\"{column}\" AS TEXT)")));
-    let insert = format!("COPY {name} ({}) FROM STDIN (FORMAT csv)", list(|column| format!("\"{column}\"")));
+    let list = |each: fn(&str, &str) -> String| {
+        columns.iter().map(|(column, kind)| each(column, kind)).collect::<Vec<_>>().join(", ")
+    };
+    let as_text = |column: &str, kind: &str| match kind {
+        "BLOB" => format!("'\\x' || hex(\"{column}\")"),
+        _ => format!("CAST(\"{column}\" AS TEXT)"),
+    };
+    let select = format!("SELECT {} FROM {table}", list(as_text));
+    let insert = format!("COPY {name} ({}) FROM STDIN (FORMAT csv)", list(|column, _| format!("\"{column}\"")));
 
     let mut sink = target.copy_in_raw(&insert).await?;
     let (mut rows, mut chunk, mut sent) = (sqlx::query(AssertSqlSafe(select)).fetch(source), String::new(), 0);

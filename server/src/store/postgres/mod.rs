@@ -92,7 +92,7 @@ impl Postgres {
         Ok(Self { pool, owns_pool, schema, lease, begin })
     }
 
-    pub(super) async fn fetch(&self, sql: Sql<'_>) -> Result<Vec<PgRow>> {
+    pub(super) async fn fetch(&self, sql: Sql) -> Result<Vec<PgRow>> {
         self.patiently(|| self.shared(&sql)).await
     }
 
@@ -112,7 +112,7 @@ impl Postgres {
         self.rows(&self.pool, query).await.map_err(unavailable)
     }
 
-    pub(super) async fn transact(&self, statements: &[Sql<'_>]) -> sqlx::Result<()> {
+    pub(super) async fn transact(&self, statements: &[Sql]) -> sqlx::Result<()> {
         let mut transaction = self.begin().await?;
         self.execute(&mut transaction, statements).await?;
         unless_silent(transaction.commit()).await
@@ -135,7 +135,7 @@ impl Postgres {
         }
     }
 
-    async fn execute(&self, connection: &mut PgConnection, statements: &[Sql<'_>]) -> sqlx::Result<()> {
+    async fn execute(&self, connection: &mut PgConnection, statements: &[Sql]) -> sqlx::Result<()> {
         for sql in statements {
             unless_silent(self.shared(sql).execute(&mut *connection)).await?;
         }
@@ -158,17 +158,18 @@ impl Postgres {
     }
 
     /// A statement that SQLite runs too.
-    fn shared(&self, sql: &Sql<'_>) -> PgQuery<'static> {
+    fn shared(&self, sql: &Sql) -> PgQuery<'static> {
         sql.params.iter().fold(self.query(&sql.text), |query, param| match param {
             Param::Text(text) => query.bind(text.as_deref().map(storable).as_deref()),
             Param::Int(number) => query.bind(*number),
+            Param::Bytes(bytes) => query.bind(&**bytes),
         })
     }
 }
 
 type PgQuery<'a> = Query<'a, sqlx::Postgres, PgArguments>;
 
-/// Postgres refuses U+0000. JSON escapes it, and no key holds a control character, so a search for one finds nothing.
+/// Postgres refuses U+0000. No key holds a control character, so a search for one finds nothing.
 fn storable(text: &str) -> Cow<'_, str> {
     if text.contains('\0') { text.replace('\0', "\u{1}").into() } else { text.into() }
 }

@@ -47,7 +47,11 @@ impl Member {
         let unreadable =
             |cause| Error::new(ErrorCode::Unavailable, "A deploy is under way. Try again.").with_detail(cause);
         let taken = |row: Row| {
-            Ok(Taken { id: row.text(0)?.into(), sender: row.text(1)?.into(), request: row.json(2).map_err(unreadable) })
+            Ok(Taken {
+                id: row.text(0)?.into(),
+                sender: row.text(1)?.into(),
+                request: row.record(2).map_err(unreadable),
+            })
         };
         rows.into_iter().map(Row::Postgres).map(taken).collect()
     }
@@ -64,7 +68,7 @@ impl Member {
         Ok(match self.db.once(self.db.query(sql).bind(id).bind(withdraw)).await?.pop().map(Row::Postgres) {
             None => Progress::Withdrawn,
             Some(row) if row.text(0)?.is_empty() => Progress::Waiting,
-            Some(row) => Progress::Answered(row.json(0)?),
+            Some(row) => Progress::Answered(row.record(0)?),
         })
     }
 }

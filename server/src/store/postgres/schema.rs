@@ -59,7 +59,9 @@ impl Schema {
 
         // Keys sort by their bytes, as SQLite's do.
         let mut migrator = migrator(scripts(), |text| {
-            text.replace("{serial}", "BIGSERIAL PRIMARY KEY").replace(" TEXT", " TEXT COLLATE \"C\"")
+            text.replace("{serial}", "BIGSERIAL PRIMARY KEY")
+                .replace("{bytes}", "BYTEA")
+                .replace(" TEXT", " TEXT COLLATE \"C\"")
         });
         migrator.set_locking(false).dangerous_set_table_name(APPLIED);
         match migrator.run_direct(None, &mut *transaction, false).await {
