@@ -217,7 +217,7 @@ async fn a_step_does_not_load_what_a_summary_covers() {
     runtime.shutdown().await;
 
     let pool = sqlx::SqlitePool::connect(&database).await.unwrap();
-    sqlx::query("UPDATE entries SET body = 'unreadable' WHERE position <= 6").execute(&pool).await.unwrap();
+    sqlx::query("UPDATE entries SET body = x'00' WHERE position <= 6").execute(&pool).await.unwrap();
     pool.close().await;
     chatter(&main_thread(&subthread::Runtime::open(app, &database).await.unwrap()), 10..11).await;
 }

@@ -4,7 +4,8 @@ const APART = 10 * 60_000;
 
 /**
  * Copies a real tree's threads, runs and transcripts, each copy ten minutes older than the last, until the database has
- * this many threads. Making them all through the server would take far longer, and give the same rows.
+ * this many threads. Making them all through the server would take far longer. Only the columns that
+ * find a row change: its body stays that of the original.
  */
 export function copyTree(file, root, threads) {
   const db = new DatabaseSync(file, { timeout: 10_000 });
@@ -24,8 +25,7 @@ export function copyTree(file, root, threads) {
       text
         .replaceAll(root, `copy-${count}`)
         // The server's ids start with their time.
-        .replace(/_([0-9a-f]{11})(?=[0-9a-f]{13})/g, (_, time) => `_${earlier(parseInt(time, 16)).toString(16)}`)
-        .replace(/(?<=(?:At|_at)":)\d{13}/g, (time) => earlier(Number(time)));
+        .replace(/_([0-9a-f]{11})(?=[0-9a-f]{13})/g, (_, time) => `_${earlier(parseInt(time, 16)).toString(16)}`);
     const shift = (value) => (typeof value === "string" ? shiftText(value) : value > 1e12 ? earlier(value) : value);
     for (const { rows, insert } of tables) for (const row of rows) insert.run(...row.map(shift));
   }
