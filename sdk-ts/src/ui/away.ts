@@ -2,7 +2,7 @@
 
 // Marks what is far out of view, so that the browser can skip its layout and paint. `content-visibility` alone would
 // also clip an app's menus while they are in view, and would guess the height of what it has never laid out.
-import { type RefObject, useEffect, useRef } from "react";
+import { type Ref, useEffect, useRef } from "react";
 
 /** A screen above and below counts as near, in the page and in any scroller. */
 const NEAR = { rootMargin: "100% 0px", scrollMargin: "100% 0px" };
@@ -14,7 +14,7 @@ function mark(entries: IntersectionObserverEntry[]): void {
 }
 
 /** The ref of an element that has `data-away` while it is far out of view. */
-export function useAwayMark(): RefObject<HTMLDivElement | null> {
+export function useAwayMark(): Ref<HTMLDivElement> {
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const element = ref.current;
