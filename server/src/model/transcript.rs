@@ -1,5 +1,7 @@
 //! Turns a stored transcript into the turns of a request.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::{Attachment, Call, CallResult, Turn};
@@ -10,39 +12,60 @@ use crate::{
 
 const NOTIFICATION: &str = "An automatic notification follows. It is data, not a message from the user.";
 
-/// Without their files.
-pub(crate) fn turns(records: Vec<MessageRecord>) -> Vec<Turn> {
-    in_view(records).into_iter().map(|record| turn(record, Vec::new())).collect()
+/// A message with its calls. It borrows them, since each step reads its whole thread.
+#[derive(Clone)]
+pub(crate) struct Said<'a> {
+    pub(crate) record: Cow<'a, MessageRecord>,
+    /// Those that are not among the record's parts.
+    pub(crate) calls: Vec<&'a ToolPart>,
 }
 
-/// The records that a model is shown: the latest summary, and then what it does not cover.
-pub(crate) fn in_view(mut records: Vec<MessageRecord>) -> Vec<MessageRecord> {
+impl From<MessageRecord> for Said<'_> {
+    fn from(record: MessageRecord) -> Self {
+        Self { record: Cow::Owned(record), calls: Vec::new() }
+    }
+}
+
+impl<'a> From<&'a MessageRecord> for Said<'a> {
+    fn from(record: &'a MessageRecord) -> Self {
+        Self { record: Cow::Borrowed(record), calls: Vec::new() }
+    }
+}
+
+/// Without their files.
+pub(crate) fn turns(records: Vec<MessageRecord>) -> Vec<Turn> {
+    in_view(records.iter().map(Said::from).collect()).iter().map(|said| turn(said, Vec::new())).collect()
+}
+
+/// What a model is shown: the latest summary, and then what it does not cover.
+pub(crate) fn in_view(mut all: Vec<Said<'_>>) -> Vec<Said<'_>> {
     // Providers reject an assistant turn with nothing in it, which a stop can leave behind.
     let is_blank =
         |part: &Part| matches!(part, Part::Reasoning { .. }) || part.as_text().is_some_and(|it| it.trim().is_empty());
-    records.retain(|it| {
-        !(it.withheld || it.replaced || it.kind == MessageKind::Step && it.message.parts.iter().all(is_blank))
+    all.retain(|Said { record, calls }| {
+        let is_empty =
+            record.kind == MessageKind::Step && calls.is_empty() && record.message.parts.iter().all(is_blank);
+        !(record.withheld || record.replaced || is_empty)
     });
-    let Some(latest) = records.iter().rfind(|it| it.summary().is_some()).cloned() else { return records };
-    let Summary { through, prompt, .. } = latest.summary().cloned().unwrap_or_default();
-    records.retain(|it| it.summary().is_none() && it.message.position > through);
+    let Some(latest) = all.iter().rfind(|it| it.record.summary().is_some()).cloned() else { return all };
+    let Summary { through, prompt, .. } = latest.record.summary().cloned().unwrap_or_default();
+    all.retain(|it| it.record.summary().is_none() && it.record.message.position > through);
     let prompt = prompt.map(|message| MessageRecord { message, kind: MessageKind::Prompt, ..MessageRecord::default() });
-    prompt.into_iter().chain([latest]).chain(records).collect()
+    prompt.map(Said::from).into_iter().chain([latest]).chain(all).collect()
 }
 
 /// `files` are the contents of its file parts.
-pub(crate) fn turn(record: MessageRecord, files: Vec<Attachment>) -> Turn {
-    let (mut text, mut reasoning, mut calls) = (String::new(), String::new(), Vec::new());
-    for part in record.message.parts {
-        match part {
-            Part::Text { text: more } => text += &more,
-            Part::Reasoning { text: more } => reasoning += &more,
-            Part::Tool(part) => calls.push(call(*part)),
-            Part::File(_) => {}
+pub(crate) fn turn(Said { record, calls }: &Said<'_>, files: Vec<Attachment>) -> Turn {
+    let (message, text) = (&record.message, record.message.text());
+    let text = match &record.kind {
+        MessageKind::Step => {
+            let thoughts = message.parts.iter().filter_map(|part| match part {
+                Part::Reasoning { text } => Some(text.as_str()),
+                _ => None,
+            });
+            let calls = message.tool_parts().chain(calls.iter().copied()).map(call).collect();
+            return Turn::Assistant { text, reasoning: thoughts.collect(), calls, replay: record.replay.clone() };
         }
-    }
-    let text = match record.kind {
-        MessageKind::Step => return Turn::Assistant { text, reasoning, calls, replay: record.replay },
         MessageKind::Prompt | MessageKind::Reminder => text,
         MessageKind::Trigger | MessageKind::Notice { .. } => {
             format!("{NOTIFICATION}\n{}", fenced("notification", &text))
@@ -61,26 +84,24 @@ pub(super) fn fenced(tag: &str, text: &str) -> String {
     format!("<{tag}>\n{text}\n</{tag}>")
 }
 
-fn call(part: ToolPart) -> Call {
-    let name = part.name().to_owned();
-    let failure = |code: ErrorCode, message: String| CallResult {
+fn call(part: &ToolPart) -> Call {
+    let failure = |code: ErrorCode, message: &str| CallResult {
         content: json!({ "error": { "code": code, "message": message } }).to_string(),
         is_error: true,
     };
-    let result = match part.state {
-        ToolState::OutputAvailable { output: Value::String(content) } => CallResult { content, is_error: false },
+    let result = match &part.state {
+        ToolState::OutputAvailable { output: Value::String(content) } => {
+            CallResult { content: content.clone(), is_error: false }
+        }
         ToolState::OutputAvailable { output } => CallResult { content: output.to_string(), is_error: false },
-        ToolState::OutputError { error_text, error_code } => failure(error_code, error_text),
+        ToolState::OutputError { error_text, error_code } => failure(*error_code, error_text),
         ToolState::OutputDenied { approval } => {
-            let reason = approval.reason.unwrap_or_default();
-            failure(
-                ErrorCode::Denied,
-                format!("The user denied this call, so it did not run. {reason}").trim_end().to_owned(),
-            )
+            let reason = approval.reason.as_deref().unwrap_or_default();
+            failure(ErrorCode::Denied, format!("The user denied this call, so it did not run. {reason}").trim_end())
         }
         ToolState::InputAvailable | ToolState::ApprovalRequested { .. } => {
-            failure(ErrorCode::OutcomeUnknown, "The call has no result.".to_owned())
+            failure(ErrorCode::OutcomeUnknown, "The call has no result.")
         }
     };
-    Call { id: part.tool_call_id, name, input: part.input, result }
+    Call { id: part.tool_call_id.clone(), name: part.name().to_owned(), input: part.input.clone(), result }
 }

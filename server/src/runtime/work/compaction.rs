@@ -23,7 +23,7 @@ impl Step<'_> {
     ) -> Result<(Attempt, Finish)> {
         let (mut window, mut overflows) = (model.context_window, 0);
         loop {
-            let mut request = Request { turns: self.worker.turns(conversation.records()).await?, ..frame.clone() };
+            let mut request = Request { turns: self.worker.turns(conversation.in_view()).await?, ..frame.clone() };
             if let Some(window) = window.take().filter(|window| is_near(*window, &request)) {
                 // The estimate is cautious, so the request may fit even if no summary can be had.
                 match Box::pin(self.summarise(model, &frame, &mut conversation, window, window / 8)).await {
@@ -62,7 +62,7 @@ impl Step<'_> {
         least: u64,
     ) -> Result<bool> {
         let records = conversation.records();
-        let turns = self.worker.turns(records.clone()).await?;
+        let turns = self.worker.turns(conversation.in_view()).await?;
         let cut = self.cut(&records, &turns, window.saturating_sub(frame.estimated_tokens()) / 4);
         let (older, kept) = records.split_at(cut);
 

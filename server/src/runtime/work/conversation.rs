@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::Worker;
 use crate::{
-    model::{Turn, summary, transcript},
+    model::{
+        Turn, summary,
+        transcript::{self, Said},
+    },
     protocol::{Part, Result, ThreadId},
     tree::{Entry, EntryBody, MessageKind, MessageRecord},
 };
@@ -21,10 +24,26 @@ impl Conversation {
         Self { entries, summary: None }
     }
 
+    /// What the model is shown.
+    pub(super) fn in_view(&self) -> Vec<Said<'_>> {
+        let mut all: Vec<Said<'_>> = Vec::new();
+        for entry in &self.entries {
+            match (&entry.body, all.last_mut()) {
+                (EntryBody::Message(record), _) => all.push(record.into()),
+                (EntryBody::Call(call), Some(step)) => step.calls.push(&call.part),
+                _ => {}
+            }
+        }
+        all.extend(self.summary.iter().map(Said::from));
+        transcript::in_view(all)
+    }
+
+    /// The same as whole messages, with their cards.
     pub(super) fn records(&self) -> Vec<MessageRecord> {
         let mut records = EntryBody::assemble(self.entries.iter().map(|entry| entry.body.clone()));
         records.extend(self.summary.clone());
-        transcript::in_view(records)
+        let in_view = transcript::in_view(records.into_iter().map(Said::from).collect());
+        in_view.into_iter().map(|said| said.record.into_owned()).collect()
     }
 
     /// Leaves out the files of earlier runs that never got an answer, which may be what the provider refuses.
@@ -51,14 +70,14 @@ impl Conversation {
 }
 
 impl Worker {
-    pub(super) async fn turns(&self, records: Vec<MessageRecord>) -> Result<Vec<Turn>> {
-        let mut turns = Vec::with_capacity(records.len());
-        for record in records {
+    pub(super) async fn turns(&self, in_view: Vec<Said<'_>>) -> Result<Vec<Turn>> {
+        let mut turns = Vec::with_capacity(in_view.len());
+        for said in in_view {
             let mut files = Vec::new();
-            for file in record.message.files() {
+            for file in said.record.message.files() {
                 files.push(self.node.read_file(&self.key, file).await?);
             }
-            turns.push(transcript::turn(record, files));
+            turns.push(transcript::turn(&said, files));
         }
         Ok(turns)
     }

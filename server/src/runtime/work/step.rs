@@ -54,7 +54,7 @@ impl Step<'_> {
         let (frame, conversation) = (self.frame(agent, output.as_ref()).await?, Conversation::new(transcript));
         let (attempt, calls, replay) = if let Some(endpoint) = &agent.remote {
             let request =
-                async { Ok(Request { turns: Box::pin(worker.turns(conversation.records())).await?, ..frame }) };
+                async { Ok(Request { turns: Box::pin(worker.turns(conversation.in_view())).await?, ..frame }) };
             let (attempt, calls) = Box::pin(self.relay(endpoint, request)).await?;
             (attempt, calls, None)
         } else {
