@@ -72,6 +72,12 @@ impl Store {
             )
             .push_if(" AND category = ?", query.category.as_deref())
             .push_if(" AND created_by = ?", query.created_by.as_deref())
+            // The condition of `threads_by_user`, spelled out so that it is used.
+            .push(if query.created_by.as_deref().is_some_and(|user| user != &**scope) {
+                " AND created_by <> scope"
+            } else {
+                ""
+            })
             .push_if(" AND (updated_at, id) < (?", last.map(|(at, _)| *at))
             .push_if(", ?)", last.map(|(_, id)| id.as_str()))
             .push_if(" ORDER BY updated_at DESC, id DESC LIMIT ?", Some(rows));

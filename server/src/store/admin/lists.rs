@@ -15,13 +15,18 @@ use crate::{
     tree::{ActionRecord, RunRecord, ThreadRecord},
 };
 
+/// Any number of trees may wait for a person, but only an active one has anything running.
+const RUNNING_THREAD: &str = " AND status = 'running' AND id IN (SELECT thread_id FROM runs
+    WHERE scope = $1 AND live = 1 AND root_id IN (SELECT root_id FROM trees WHERE scope = $1 AND active = 1))";
+const IN_ACTIVE_TREE: &str = " AND live = 1 AND root_id IN (SELECT root_id FROM trees WHERE scope = $1 AND active = 1)";
+
 impl Store {
     /// By creation, which never changes: the index costs a turn nothing, and paging skips no thread that is in use.
     pub(crate) async fn all_threads(&self, scope: &Scope, query: &AdminThreadQuery) -> Result<Page<ThreadSummary>> {
         let list = &query.list;
         let size = PageSize::new(list.limit)?;
         let cursor = list.cursor.as_deref().map(parse_cursor).transpose()?;
-        let is_busy = query.status.is_some_and(|status| status != ThreadStatus::Idle);
+        let is_running = query.status == Some(ThreadStatus::Running);
         let search = query.search.as_deref().map(|text| searchable(text.trim()));
         let pattern = search.map(|text| format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_")));
         let sql = Sql::new("SELECT body FROM threads WHERE scope = $1")
@@ -29,7 +34,13 @@ impl Store {
             // Not `hidden = 0`, which would invite the index of ordinary lists and a sort of all that it holds.
             .push(if query.include_hidden { "" } else { " AND hidden < 1" })
             .push(if query.roots_only { " AND parent_id IS NULL" } else { "" })
-            .push(if is_busy { " AND id IN (SELECT thread_id FROM runs WHERE scope = $1 AND live = 1)" } else { "" })
+            // A partial index is used only when its condition is spelled out.
+            .push(match query.status {
+                Some(ThreadStatus::Idle) => " AND status = 'idle'",
+                Some(ThreadStatus::Waiting) => " AND status = 'waiting'",
+                Some(ThreadStatus::Running) => RUNNING_THREAD,
+                None => "",
+            })
             .push_if(
                 " AND root_id = (SELECT root_id FROM threads WHERE scope = $1 AND id = ?) AND parent_id = ?",
                 list.parent_thread_id.as_deref(),
@@ -37,14 +48,13 @@ impl Store {
             .push_if(" AND agent = ?", query.agent.as_deref())
             .push_if(" AND category = ?", list.category.as_deref())
             .push_if(" AND created_by = ?", list.created_by.as_deref())
-            .push_if(" AND status = ?", query.status.as_ref().map(word).transpose()?)
             .push_if(" AND search LIKE ? ESCAPE '!'", pattern)
             .push_if(" AND created_at >= ?", query.since)
             .push_if(" AND created_at < ?", query.until)
             .push_if(" AND (created_at, id) < (?", cursor.map(|(at, _)| at))
             .push_if(", ?)", cursor.map(|(_, id)| id))
             // The sum keeps the planner from walking the whole scope in order to find a few.
-            .push(match is_busy || list.parent_thread_id.is_some() {
+            .push(match is_running || list.parent_thread_id.is_some() {
                 true => " ORDER BY created_at + 0 DESC, id DESC",
                 false => " ORDER BY created_at DESC, id DESC",
             })
@@ -56,15 +66,16 @@ impl Store {
 
     pub(crate) async fn all_runs(&self, scope: &Scope, query: &AdminRunQuery) -> Result<Page<AdminRun>> {
         let size = PageSize::new(query.limit)?;
-        let is_unsettled = query.status.is_some_and(|status| !status.is_settled());
+        let is_under_way = matches!(query.status, Some(RunStatus::Queued | RunStatus::Running));
         // An expression in place of `id` keeps the planner from walking the whole scope in order to find these.
-        let is_few = is_unsettled || query.thread_id.is_some() || query.parent_thread_id.is_some();
+        let is_few = is_under_way || query.thread_id.is_some() || query.parent_thread_id.is_some();
         let sql = Sql::new("SELECT body FROM runs WHERE scope = $1")
             .bind(&**scope)
-            // A partial index is used only when its condition is spelled out.
             .push(match query.status {
                 Some(RunStatus::Failed | RunStatus::Cancelled) => " AND status IN ('failed', 'cancelled')",
-                _ if is_unsettled => " AND live = 1",
+                Some(RunStatus::Waiting) => " AND status = 'waiting'",
+                Some(RunStatus::Running) => IN_ACTIVE_TREE,
+                Some(RunStatus::Queued) => " AND live = 1",
                 _ => "",
             })
             .push_if(" AND status || '' = ?", query.status.as_ref().map(word).transpose()?)

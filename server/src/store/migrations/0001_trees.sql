@@ -27,6 +27,9 @@ CREATE TABLE threads (
 );
 CREATE INDEX threads_in_tree ON threads (scope, root_id);
 CREATE INDEX threads_listed ON threads (scope, agent, updated_at, id) WHERE hidden = 0;
+-- Only a scope that several users share has rows here.
+CREATE INDEX threads_by_user ON threads (scope, agent, created_by, updated_at, id) WHERE hidden = 0 AND created_by <> scope;
+CREATE INDEX threads_waiting ON threads (scope, created_at, id) WHERE status = 'waiting';
 -- For admins. None of its columns ever changes, so it is written once for each thread.
 CREATE INDEX threads_by_age ON threads (scope, created_at, id, agent, category, created_by, parent_id, hidden);
 
@@ -49,6 +52,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_id ON runs (scope, id, agent);
 CREATE INDEX runs_live ON runs (scope, root_id) WHERE live = 1;
+CREATE INDEX runs_waiting ON runs (scope, id) WHERE status = 'waiting';
 CREATE INDEX runs_unfinished ON runs (scope, id) WHERE status IN ('failed', 'cancelled');
 
 -- What the runs of deleted trees used, so that deleting a conversation does not lower a bill.

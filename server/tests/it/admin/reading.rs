@@ -209,3 +209,40 @@ async fn the_record_accounts_for_a_request_that_was_cut_off() {
     let events = events(&admin, "main").await;
     assert_eq!([&events[1]["kind"], &events[1]["usage"]], [&json!("forfeited"), &json!(usage)]);
 }
+
+#[tokio::test]
+async fn what_is_running_is_told_from_what_waits_or_has_ended() {
+    let runtime = open(app()).await;
+    turn(&runtime, "acme", "idle", "background hang on").await;
+    ask_refund(&runtime, "acme", "waiting").await;
+    thread(&runtime, "acme", "running").send("hang on").await.unwrap();
+    thread(&runtime, "acme", "running").send("Next").await.unwrap();
+    thread(&runtime, "other", "foreign").send("hang on").await.unwrap();
+    let admin = admin(&runtime, "acme");
+
+    for (status, expected) in [
+        (ThreadStatus::Idle, &["idle"][..]),
+        (ThreadStatus::Running, &["clerk", "running"]),
+        (ThreadStatus::Waiting, &["clerk", "waiting"]),
+    ] {
+        assert_eq!(listed(&admin, AdminThreadQuery { status: Some(status), ..everything() }).await, expected);
+    }
+    for (status, count) in [(RunStatus::Queued, 1), (RunStatus::Running, 2), (RunStatus::Waiting, 2)] {
+        let runs = admin.runs(AdminRunQuery { status: Some(status), ..Default::default() }).await.unwrap().items;
+        assert_eq!(runs.iter().map(|it| it.run.status).collect::<Vec<_>>(), vec![status; count]);
+    }
+}
+
+#[tokio::test]
+async fn a_user_is_listed_their_own_threads_even_if_the_scope_has_their_name() {
+    let runtime = open(app()).await;
+    let client = |user| runtime.client(("acme", user)).unwrap();
+    for user in ["ada", "acme"] {
+        client(user).thread(user).send("Hi").await.unwrap();
+    }
+    for user in ["ada", "acme"] {
+        let query = ListQuery { created_by: Some(user.into()), ..Default::default() };
+        let threads = client(user).agent("desk").threads(query).await.unwrap().items;
+        assert_eq!(threads.iter().map(|it| &*it.thread_id).collect::<Vec<_>>(), [user]);
+    }
+}
