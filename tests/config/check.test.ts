@@ -161,6 +161,12 @@ test.for<[string, string, string]>([
   expect(code).toBe(1);
 });
 
+test("a tool that no agent lists is no mistake while its children can run", async () => {
+  const spare = '[tools.spare]\nkind = "workflow"\nagents.researcher.description = "d"\n';
+  const toml = `[agents.a]\ntools = ["subagent"]\n[agents.researcher]${roster()}${spare}${MODEL}`;
+  expect(await check(toml)).toMatchObject({ code: 0, stderr: "" });
+});
+
 test("every mistake is reported at once, in the file's order", async () => {
   const { stderr } = await check(
     `[auth]\njwt_secret_env = "A"\n[agents.a]\ntools = ["x"]\n${MODEL}fallback = "default"`,
@@ -194,6 +200,7 @@ test.for([
     "24 bytes or more",
   ],
   ['api_key_env = "SECRET"', "“sk-1”", "sk-1", "curly quote"],
+  ['headers_env.x-key = "SECRET"', "sk-\u200b1", "sk-1", 'the header "x-key"'],
 ])("unusable secret %# is refused, and not echoed", async ([keys, bad = "", good, words]) => {
   const toml = `[agents.a]\n${MODEL}${keys}`;
   const { code, stderr } = await check(toml, {}, { SECRET: bad });

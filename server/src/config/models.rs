@@ -1,5 +1,6 @@
 //! `[models.NAME]`.
 
+use reqwest::header::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -146,9 +147,13 @@ impl<'a> Builder<'a> {
         let variable = keys.api_key_env.as_deref().or(keys.base_url.is_none().then_some(keys.provider.key_variable()));
         let api_key = variable.and_then(|name| self.env(&at.join("api_key_env"), name));
         let headers = self.with_env(&at.join("headers_env"), &keys.headers, &keys.headers_env);
-        if api_key.as_ref().is_some_and(|key| !key.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
-            let cause = "The key has a character that HTTP does not allow, such as a curly quote";
-            self.report(&at.join("api_key_env"), format!("{cause}. Copy it again."));
+        let key = api_key.iter().map(|key| ("authorization", key));
+        for (name, value) in key.chain(headers.iter().map(|(name, value)| (name.as_str(), value))) {
+            if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value.trim()).is_err() || !value.is_ascii()
+            {
+                let cause = "has a character that HTTP does not allow, such as a curly quote";
+                self.report(at, format!("The key, or the header {name:?}, {cause}. Type it again."));
+            }
         }
         if let Some(url) = &keys.base_url {
             self.accept(&at.join("base_url"), Endpoint::new(url).map(drop));

@@ -74,11 +74,13 @@ impl<'a> Builder<'a> {
         self.tools[name].clone()
     }
 
-    /// A roster's children take no threads of their own, so with no parent they could never run.
+    /// A roster's children take no threads of their own, so one that no parent can call could never run.
     pub(super) fn report_unlisted_rosters(&mut self) {
         let file = self.file;
-        for (name, _) in file.tools.iter().filter(|(_, tool)| tool.roster().is_some()) {
-            if !file.agents.values().any(|agent| agent.tools.contains(name)) {
+        let listed = || file.agents.values().flat_map(|agent| &agent.tools).filter_map(|name| file.tools.get(name));
+        let can_run = |child| file.is_root(child) || listed().flat_map(ToolKeys::children).any(|it| it == child);
+        for (name, tool) in file.tools.iter() {
+            if !tool.children().all(can_run) {
                 let message =
                     format!("No agent can call this. Add {name:?} to the `tools` of the agent that delegates.");
                 self.report(&Key::new("tools").join(name), message);

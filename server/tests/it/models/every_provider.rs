@@ -43,6 +43,12 @@ async fn a_reply_has_thinking_text_calls_and_usage() {
     }
 }
 
+#[test]
+fn each_has_the_name_that_traces_know_it_by() {
+    let names: Vec<_> = FORMATS.iter().filter_map(|format| format.model("http://127.0.0.1").provider()).collect();
+    assert_eq!(names, ["openai", "anthropic", "gcp.gemini", "openai"][..FORMATS.len()]);
+}
+
 #[tokio::test]
 async fn a_request_has_its_key_in_a_header_and_its_settings_in_the_body() {
     for format in FORMATS {
