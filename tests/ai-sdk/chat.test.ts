@@ -133,11 +133,13 @@ describe.each(versions)("ai $version", ({ version, ai, useChat }) => {
     ]);
   });
 
-  test("answers a grandchild's approval from the root's chat", async () => {
-    const { chat, rests, calls } = mount();
-    await chat().sendMessage({
+  test.for(["streamed", "stored"])("answers a grandchild's approval from the root's %s messages", async (form) => {
+    const first = mount();
+    await first.chat().sendMessage({
       text: script(delegate("lead", script(delegate("helper", script(call("refund", { amount: 3 })))))),
     });
+    const { chat, rests, calls } =
+      form === "stored" ? mount(first.anotherTab(), { messages: await first.history() }) : first;
     await rests(["tool-subagent output-available", "tool-refund approval-requested"]);
     await chat().addToolApprovalResponse({ id: calls()[1]?.approval.id ?? "", approved: true });
     await rests([
@@ -210,19 +212,6 @@ describe.each(versions)("ai $version", ({ version, ai, useChat }) => {
       expect([onToolCall.mock.calls.length, (await history()).length]).toEqual([1, 2]);
     },
   );
-
-  test("a child's approval is in the stored messages, and can be answered from them", async () => {
-    const first = mount();
-    await first.chat().sendMessage({ text: script(delegate("lead", script(call("refund", { amount: 3 })))) });
-    const { chat, rests, calls } = mount(first.anotherTab(), { messages: await first.history() });
-    await rests(["tool-subagent output-available", "tool-refund approval-requested"]);
-    await chat().addToolApprovalResponse({ id: calls()[1]?.approval.id ?? "", approved: true });
-    await rests([
-      "tool-subagent output-available",
-      "tool-refund output-available",
-      expect.stringContaining("Refunded 3"),
-    ]);
-  });
 
   test("a new message supersedes an approval", async () => {
     const { chat, rests } = mount();
