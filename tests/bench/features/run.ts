@@ -39,14 +39,16 @@ Topics: ${Object.keys(TOPICS).join(", ")}`);
 const { values } = parseArgs({
   options: {
     database: { type: "string", default: "sqlite" },
-    only: { type: "string", default: Object.keys(TOPICS).join() },
+    only: { type: "string" },
     trees: { type: "string", default: "100000" },
     keep: { type: "string" },
   },
 });
 const binary = resolve(process.env.SUBTHREAD_BIN || refuse("SUBTHREAD_BIN must name a release build."));
 const start = DATABASES[values.database] ?? refuse(`There is no database "${values.database}".`);
-const chosen = values.only.split(",").map((name) => TOPICS[name] ?? refuse(`There is no topic "${name}".`));
+// `commands` uses no database, so one run of it is enough.
+const usual = Object.keys(TOPICS).filter((name) => name !== "commands" || values.database === "sqlite");
+const chosen = (values.only?.split(",") ?? usual).map((name) => TOPICS[name] ?? refuse(`There is no topic "${name}".`));
 if (!/^[1-9]\d*$/.test(values.trees)) refuse("--trees takes a count.");
 
 const folder = mkdtempSync(join(tmpdir(), "subthread-bench-"));
