@@ -263,7 +263,7 @@ impl Owner {
         if changes.deleted {
             Box::pin(self.threads.before_deletion(&self.key)).await?;
         }
-        self.node.store.commit(&self.key, changes).await
+        self.node.store.commit(&self.key, changes, self.node.trees_held()).await
     }
 
     fn publish(&mut self, changes: Changes) {

@@ -40,8 +40,8 @@ impl Node {
         replied.await.map_err(|_| Error::not_stored())?
     }
 
-    pub(crate) fn holds_trees(&self) -> bool {
-        !self.trees.0.lock().is_empty()
+    pub(crate) fn trees_held(&self) -> usize {
+        self.trees.0.lock().len()
     }
 
     pub(super) fn recover(self: &Arc<Self>, key: TreeKey) {

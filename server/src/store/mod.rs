@@ -52,18 +52,18 @@ impl Store {
         Ok(Self { database, writer: mpsc::unbounded_channel().0 })
     }
 
-    /// Resolves once the changes are synced to disk, together with whatever other trees are committing.
-    pub(crate) async fn commit(&self, key: &TreeKey, changes: &Changes) -> Result<()> {
+    /// Resolves once the changes are synced to disk, together with whatever else the `trees` at work commit.
+    pub(crate) async fn commit(&self, key: &TreeKey, changes: &Changes, trees: usize) -> Result<()> {
         let (done, outcome) = oneshot::channel();
         self.writer
-            .send(Commit { rows: Rows::of(key, changes)?, done })
+            .send(Commit { rows: Rows::of(key, changes)?, trees, done })
             .map_err(|_| unavailable("the writer ended"))?;
         outcome.await.map_err(unavailable)?
     }
 
     /// Resolves once every earlier commit has ended, even one whose owner no longer waits for it.
     pub(crate) async fn flush(&self) -> Result<()> {
-        self.commit(&TreeKey { scope: Default::default(), root: Default::default() }, &Changes::default()).await
+        self.commit(&TreeKey { scope: Default::default(), root: Default::default() }, &Changes::default(), 0).await
     }
 
     /// Closes the connections and lets another process open the database.

@@ -12,11 +12,16 @@ use crate::protocol::Result;
 
 /// Bounds how long a small commit can wait behind others.
 const MAX_BATCH_ROWS: usize = 4096;
-/// Bounds how long a batch is left to fill.
-const LONGEST_ROUND: Duration = Duration::from_millis(8);
+/// A sync costs about the same whatever it carries, so the more trees are at work, the longer a batch is left to fill.
+const ROUND_PER_TREE: Duration = Duration::from_micros(250);
+const LONGEST_ROUND: Duration = Duration::from_millis(16);
+/// A timer cannot wait for less.
+const SHORTEST_ROUND: Duration = Duration::from_millis(2);
 
 pub(super) struct Commit {
     pub(super) rows: Rows,
+    /// How many trees were at work.
+    pub(super) trees: usize,
     pub(super) done: oneshot::Sender<Result<()>>,
 }
 
@@ -25,14 +30,16 @@ pub(super) async fn run(database: Arc<Database>, mut commits: mpsc::UnboundedRec
         let began = Instant::now();
         let together = write(&database, &batch.iter().map(|commit| &commit.rows).collect::<Vec<_>>()).await;
         let shared = batch.len() > 1;
-        for Commit { rows, done } in batch {
+        let trees = batch.iter().map(|commit| commit.trees).max().unwrap_or_default();
+        let round = LONGEST_ROUND.min(ROUND_PER_TREE * trees as u32);
+        let is_full = batch.iter().map(|commit| commit.rows.len()).sum::<usize>() >= MAX_BATCH_ROWS;
+        for Commit { rows, done, .. } in batch {
             // One tree's bad row must not fail the others.
             let outcome = if together.is_err() && shared { write(&database, &[&rows]).await } else { together.clone() };
             let _ = done.send(outcome);
         }
-        // A sync costs about the same whatever it carries, so under load it pays to let the next batch fill.
-        if shared {
-            sleep_until(began + LONGEST_ROUND.min(began.elapsed() * 8)).await;
+        if round >= SHORTEST_ROUND && !is_full {
+            sleep_until(began + round).await;
         }
     }
 }

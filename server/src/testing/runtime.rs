@@ -129,7 +129,7 @@ impl TestRuntime {
 
     /// Waits until no tree is in memory, because each has settled or only waits for a person.
     pub async fn at_rest(&self) {
-        while self.runtime.node.holds_trees() {
+        while self.runtime.node.trees_held() > 0 {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }

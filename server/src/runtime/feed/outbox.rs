@@ -74,5 +74,8 @@ impl Outbox {
 }
 
 pub(crate) fn encode(frame: &ServerFrame) -> Utf8Bytes {
-    serde_json::to_string(frame).expect("wire types are JSON").into()
+    // Room for the usual patch, which is a little over what `to_string` begins with.
+    let mut json = Vec::with_capacity(256);
+    serde_json::to_writer(&mut json, frame).expect("wire types are JSON");
+    json.try_into().expect("JSON is UTF-8")
 }
