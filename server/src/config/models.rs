@@ -1,6 +1,5 @@
 //! `[models.NAME]`.
 
-use reqwest::header::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -149,11 +148,7 @@ impl<'a> Builder<'a> {
         let headers = self.with_env(&at.join("headers_env"), &keys.headers, &keys.headers_env);
         let key = api_key.iter().map(|key| ("authorization", key));
         for (name, value) in key.chain(headers.iter().map(|(name, value)| (name.as_str(), value))) {
-            if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value.trim()).is_err() || !value.is_ascii()
-            {
-                let cause = "has a character that HTTP does not allow, such as a curly quote";
-                self.report(at, format!("The key, or the header {name:?}, {cause}. Type it again."));
-            }
+            self.accept(at, Endpoint::secret_header(name, value));
         }
         if let Some(url) = &keys.base_url {
             self.accept(&at.join("base_url"), Endpoint::new(url).map(drop));

@@ -13,7 +13,7 @@ use rmcp::{
 };
 use tokio::process::Command;
 
-use crate::{Error, Result, outbound::Endpoint};
+use crate::{Result, outbound::Endpoint};
 
 pub(super) type Session = RunningService<RoleClient, ClientConfig>;
 
@@ -42,13 +42,7 @@ pub(super) enum Transport {
 
 impl Transport {
     pub(super) fn http(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let headers = headers.into_iter().map(|(name, value)| {
-            let (Ok(header), Ok(mut value)) = (HeaderName::try_from(&name), HeaderValue::try_from(value)) else {
-                return Err(Error::invalid(format!("The header {name:?} has a character that HTTP does not allow.")));
-            };
-            value.set_sensitive(true);
-            Ok((header, value))
-        });
+        let headers = headers.into_iter().map(|(name, value)| Endpoint::secret_header(&name, &value));
         Ok(Self::Http { endpoint: Endpoint::new(url)?, headers: headers.collect::<Result<_>>()? })
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Response};
 use url::Url;
 
@@ -161,10 +161,8 @@ impl Endpoint {
         let key = self.options.api_key.as_deref().map(str::trim).filter(|key| !key.is_empty());
         let key = key.map(|key| (key_name.to_owned(), format!("{scheme}{key}")));
         for (name, value) in key.iter().chain(&self.options.headers) {
-            let (Ok(header), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value.trim())) else {
-                return Err(ModelError::fatal(format!("the header {name:?} has a character that HTTP does not allow")));
-            };
-            value.set_sensitive(true);
+            let header = outbound::Endpoint::secret_header(name, value);
+            let (header, value) = header.map_err(|error| ModelError::fatal(error.message))?;
             headers.insert(header, value);
         }
         Ok(headers)

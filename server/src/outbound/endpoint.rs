@@ -7,7 +7,7 @@ use std::{
 
 use reqwest::{
     Client, RequestBuilder, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap},
+    header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
     redirect,
 };
 use url::{Host, Url};
@@ -16,6 +16,8 @@ use super::{WebhookSecret, retry_after};
 use crate::protocol::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Each holds about 30 KB, and a burst of children would leave one behind for every stream.
+const MAX_IDLE_CONNECTIONS: usize = 128;
 
 /// One address on another server. Clones share their connections.
 #[derive(Clone)]
@@ -79,6 +81,19 @@ impl Endpoint {
             max_reply_bytes: 1 << 20,
             client: Arc::default(),
         })
+    }
+
+    /// A header whose value may be a secret, and so appears in no log or error.
+    pub fn secret_header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue)> {
+        match (HeaderName::try_from(name), HeaderValue::try_from(value.trim())) {
+            (Ok(name), Ok(mut secret)) if value.trim().is_ascii() => {
+                secret.set_sensitive(true);
+                Ok((name, secret))
+            }
+            _ => Err(Error::invalid(format!(
+                "The header {name:?} has a character that HTTP does not allow, such as a curly quote."
+            ))),
+        }
     }
 
     /// Signs each POST.
@@ -157,6 +172,7 @@ pub(crate) fn client_for(url: &Url) -> reqwest::Result<Client> {
     let mut client = Client::builder()
         .redirect(redirect::Policy::none())
         .tcp_nodelay(true)
+        .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
         .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("subthread/", env!("CARGO_PKG_VERSION")));
     if url.scheme() == "http" {
