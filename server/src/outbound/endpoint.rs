@@ -16,8 +16,6 @@ use super::{WebhookSecret, retry_after};
 use crate::protocol::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// Each holds about 30 KB, and a burst of children would leave one behind for every stream.
-const MAX_IDLE_CONNECTIONS: usize = 128;
 
 /// One address on another server. Clones share their connections.
 #[derive(Clone)]
@@ -172,7 +170,6 @@ pub(crate) fn client_for(url: &Url) -> reqwest::Result<Client> {
     let mut client = Client::builder()
         .redirect(redirect::Policy::none())
         .tcp_nodelay(true)
-        .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
         .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("subthread/", env!("CARGO_PKG_VERSION")));
     if url.scheme() == "http" {

@@ -38,7 +38,8 @@ pub(super) struct Owner {
     threads: LiveThreads,
     tasks: Tasks,
     witness: Option<Witness>,
-    inputs: mpsc::UnboundedReceiver<Input>,
+    /// Boxed, since a channel sets aside room for 32.
+    inputs: mpsc::UnboundedReceiver<Box<Input>>,
     /// To run after the next commit. Dropping one tells its caller that nothing was stored.
     acks: Vec<Ack>,
     /// The same, for clients.
@@ -91,7 +92,7 @@ impl Owner {
                 () = self.node.closing.cancelled(), if !is_closing => self.suspend(),
                 () = self.node.clock.sleep_until(self.leave_by.unwrap_or_default()), if is_closing => return Ok(()),
                 Some(mail) = mailbox.recv() => self.open(mail).await?,
-                Some(input) = self.inputs.recv() => self.hear(input).await?,
+                Some(input) = self.inputs.recv() => self.hear(*input).await?,
                 () = self.node.clock.sleep_until(deadline.unwrap_or_default()), if deadline.is_some() => {}
                 () = async { sleep(LINGER).await }, if is_idle => break,
             }
@@ -108,7 +109,7 @@ impl Owner {
             if let Ok(mail) = mailbox.try_recv() {
                 self.open(mail).await?;
             } else if let Ok(input) = self.inputs.try_recv() {
-                self.hear(input).await?;
+                self.hear(*input).await?;
             } else {
                 break;
             }

@@ -22,7 +22,7 @@ use crate::{
 pub(super) struct Tasks {
     node: Arc<Node>,
     key: TreeKey,
-    owner: mpsc::UnboundedSender<Input>,
+    owner: mpsc::UnboundedSender<Box<Input>>,
     running: HashMap<TaskId, Task>,
     /// Each unsettled run's runtime context, built once.
     envs: HashMap<RunId, Arc<OnceCell<RunEnv>>>,
@@ -47,7 +47,7 @@ impl Task {
 }
 
 impl Tasks {
-    pub(super) fn new(node: Arc<Node>, key: TreeKey, owner: mpsc::UnboundedSender<Input>) -> Self {
+    pub(super) fn new(node: Arc<Node>, key: TreeKey, owner: mpsc::UnboundedSender<Box<Input>>) -> Self {
         Self {
             node,
             key,

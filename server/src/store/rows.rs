@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Statements come in sizes that are powers of two up to this, so that few are ever prepared.
-const MAX_ROWS: usize = 64;
+const MAX_ROWS: usize = 32;
 
 /// Costs are summed as whole billionths, so that the order of a sum does not change it.
 pub(super) const NANOS: f64 = 1e9;

@@ -42,7 +42,7 @@ impl Tree {
             if record.phase != Phase::Settled {
                 thread.queue.push_back(record.id.clone());
             }
-            tree.runs.insert(record.id.clone(), Run { record, ..Run::default() });
+            tree.runs.insert(record.id.clone(), Box::new(Run { record, ..Run::default() }));
         }
         tree.runs.sort_keys();
 

@@ -60,7 +60,7 @@ pub(crate) struct Tree {
     root: ThreadId,
     record: TreeRecord,
     threads: IndexMap<ThreadId, Thread>,
-    runs: IndexMap<RunId, Run>,
+    runs: IndexMap<RunId, Box<Run>>,
     calls: IndexMap<String, Call>,
     actions: IndexMap<ActionId, ActionRecord>,
     /// Runs that need a step, in the order that they came to.

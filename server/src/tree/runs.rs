@@ -26,7 +26,7 @@ impl Tree {
         let thread = &mut self.threads[thread_id];
         thread.queue.push_back(id.clone());
         thread.held += 1;
-        self.runs.insert(id.clone(), Run { record, ..Run::default() });
+        self.runs.insert(id.clone(), Box::new(Run { record, ..Run::default() }));
         self.edit_run(&id);
         id
     }

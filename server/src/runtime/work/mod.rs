@@ -59,7 +59,7 @@ pub(super) struct Waiter {
 pub(super) struct Worker {
     pub(super) node: Arc<Node>,
     pub(super) key: TreeKey,
-    pub(super) owner: mpsc::UnboundedSender<Input>,
+    pub(super) owner: mpsc::UnboundedSender<Box<Input>>,
     pub(super) run: RunFacts,
     pub(super) env: Arc<OnceCell<RunEnv>>,
 }
@@ -75,7 +75,7 @@ impl Worker {
 
     /// An owner that has gone will do the work again from what was stored.
     fn send(&self, input: Input) {
-        let _ = self.owner.send(input);
+        let _ = self.owner.send(Box::new(input));
     }
 
     fn tell(&self, event: Event) {

@@ -137,7 +137,7 @@ pub(super) fn reach_of_stop(tree: &Tree, thread: &ThreadId, stop: &Stop) -> Reac
     };
     let mut reach = Reach::default();
     let mut due: Vec<_> = tree.runs.values().filter(|run| is_named(&run.record)).collect();
-    while let Some(Run { record: parent, children, .. }) = due.pop() {
+    while let Some(Run { record: parent, children, .. }) = due.pop().map(Box::as_ref) {
         reach.runs.insert(parent.id.clone());
         for child in children.iter().map(|id| &tree.runs[id]) {
             let link = child.record.link.as_ref().unwrap();

@@ -96,7 +96,7 @@ async fn a_bad_address_or_key_is_named_but_not_quoted() {
         ),
         (
             OpenAiCompatible::new("m").base_url(&server.url).api_key("two\nlines"),
-            "header \"authorization\" has a character that HTTP does not allow",
+            "The header \"authorization\" has a character that HTTP does not allow, such as a curly quote.",
         ),
     ] {
         assert_eq!(ask(&model, &says("Hi")).await.unwrap_err(), ModelError::fatal(message));
