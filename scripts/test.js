@@ -7,7 +7,7 @@ const checks = {
   clippy: "cargo clippy --workspace --all-features --all-targets -- -D warnings",
   biome: "npx biome check --error-on-warnings",
   layout: "node scripts/check-layout.js",
-  tsc: "npm exec --workspaces --include-workspace-root -- tsc",
+  tsc: "npm exec --workspaces --include-workspace-root -- tsc && npx tsc --project tests/bench/features",
   cargo: "cargo test --workspace --all-features --no-fail-fast",
   postgres: "node scripts/with-postgres.js cargo test --workspace --all-features --test it",
   cluster: "node scripts/with-postgres.js cargo test --workspace --all-features --test it cluster:: -- --ignored",
