@@ -213,6 +213,24 @@ describe.each(versions)("ai $version", ({ version, ai, useChat }) => {
     },
   );
 
+  test("a page that is reloaded while another call runs can still answer a client tool", async () => {
+    const onToolCall = vi.fn();
+    const first = mount(undefined, { onToolCall });
+    const { pause, open } = first.gate();
+    const slow = delegate("lead", script([pause, say("Found.")]));
+    void first.chat().sendMessage({ text: script([call("pickFile", { accept: "pdf" }), slow]) });
+    await expect.poll(() => onToolCall.mock.calls.length).toBe(1);
+    await first.chat().stop();
+    first.unmount();
+
+    const { chat, rests, calls } = mount(first.anotherTab(), { messages: await first.history() });
+    await chat().resumeStream();
+    await open();
+    const toolCallId = calls()[0]?.toolCallId ?? "";
+    await chat().addToolOutput({ tool: "pickFile", toolCallId, output: { name: "a.pdf" } });
+    await rests(["tool-pickFile output-available", "tool-subagent output-available", expect.stringContaining("a.pdf")]);
+  });
+
   test("a new message supersedes an approval", async () => {
     const { chat, rests } = mount();
     await chat().sendMessage({ text: script(call("refund", { amount: 1 })) });

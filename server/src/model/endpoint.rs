@@ -90,6 +90,8 @@ impl Endpoint {
         let status = response.status();
         let mut body = Body { response, read: 0 };
         if status.is_success() {
+            // They are slices of the connection's first read buffer, which they would keep for the whole stream.
+            std::mem::take(body.response.headers_mut());
             return Ok(body);
         }
         if status.is_redirection() {

@@ -22,7 +22,7 @@ pub(super) struct LiveThreads {
     scope: Scope,
     threads: HashMap<ThreadId, LiveThread>,
     trim_at: usize,
-    /// The threads that the commit under way deletes.
+    /// The threads that the commit under way deletes. Under a lease, the lease tells their watchers.
     deleting: Vec<ThreadId>,
 }
 

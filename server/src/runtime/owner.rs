@@ -259,7 +259,7 @@ impl Owner {
     async fn store(&mut self, changes: &Changes) -> Result<()> {
         #[cfg(feature = "postgres")]
         if let Some(lease) = &mut self.lease {
-            return Box::pin(lease.commit(changes)).await;
+            return Box::pin(lease.commit(&self.node.store, changes)).await;
         }
         if changes.deleted {
             Box::pin(self.threads.before_deletion(&self.key)).await?;

@@ -12,7 +12,7 @@ use super::{
     specialist::Entry,
 };
 use crate::{
-    ChildSettled, DelegationStatus, Deliver, Error, ErrorCode, IntoTool, MappedTool, Mirror, Result, Settlement,
+    Child, ChildSettled, DelegationStatus, Deliver, Error, ErrorCode, IntoTool, MappedTool, Mirror, Result, Settlement,
     SubagentResult, Target, Tool, ToolContext, ToolKind, define_tool,
 };
 
@@ -173,12 +173,15 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
     async fn call(self: Arc<Self>, input: Input, ctx: ToolContext<C>) -> Result<SubagentResult> {
         let agents = ctx.agents();
         // A replay re-attaches, and does not run the mappers again.
-        match agents.started().first() {
-            Some(child) if child.background => return Ok(child.clone().receipt()),
-            Some(child) => return agents.wait(&child.run_id).await?.into_result(),
-            None => {}
-        }
+        let child = match agents.started().first() {
+            Some(child) => child.clone(),
+            // Boxed, so that its memory is free while the child works.
+            None => Box::pin(self.begin(input, &ctx)).await?,
+        };
+        if child.background { Ok(child.receipt()) } else { agents.wait(&child.run_id).await?.into_result() }
+    }
 
+    async fn begin(&self, input: Input, ctx: &ToolContext<C>) -> Result<Child> {
         let (entry, in_background) = (self.roster.entry(&input.agent)?, input.run_in_background);
         if in_background && self.backgrounds(entry).next().is_none() {
             return Err(refusal(format!(
@@ -186,8 +189,8 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
                 input.agent
             )));
         }
-        let deliver = self.targets(&input, &ctx).await?;
-        let mut child = self.roster.delegation(&input, &ctx).await?.mirror(Mirror::Data);
+        let deliver = self.targets(&input, ctx).await?;
+        let mut child = self.roster.delegation(&input, ctx).await?.mirror(Mirror::Data);
 
         let calls_back = in_background && self.on_complete(&input.agent).is_some();
         if calls_back || self.options.fail_closed || !deliver.is_empty() {
@@ -195,12 +198,12 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> SubagentTool<C> {
             child = child.save(Saved { task: input.task, description: input.description, context, deliver });
         }
         if !in_background {
-            return agents.run("", child).await?.into_result();
+            return ctx.agents().spawn("", child).await;
         }
         if self.backgrounds(entry).any(|background| background.cancel_with_parent) {
             child = child.cancel_with_parent();
         }
-        Ok(agents.start("", child).await?.receipt())
+        ctx.agents().start("", child).await
     }
 
     async fn targets(&self, input: &Input, ctx: &ToolContext<C>) -> Result<Vec<Target>> {

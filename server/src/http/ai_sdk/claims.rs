@@ -3,10 +3,7 @@
 use serde_json::Value;
 
 use super::history::client_actions;
-use crate::{
-    protocol::{RunStatus, ThreadState},
-    runtime::ThreadClient,
-};
+use crate::{protocol::ThreadState, runtime::ThreadClient};
 
 /// A call that cannot be claimed goes out as the server's own, which `useChat` shows and does not run.
 pub(super) async fn claim_calls(thread: &ThreadClient, state: &ThreadState, chunks: &mut [Value]) {
@@ -21,7 +18,7 @@ pub(super) async fn claim_calls(thread: &ThreadClient, state: &ThreadState, chun
 
 /// Whether a run waits for client tools that have all been claimed. A reloaded page can still answer those from its
 /// stored messages, as a form does, but not once a replay has marked them as the server's.
-pub(super) fn waits_for_claimed(state: &ThreadState, status: RunStatus) -> bool {
+pub(super) fn waits_for_claimed(state: &ThreadState) -> bool {
     let mut actions = client_actions(state).peekable();
-    status == RunStatus::Waiting && actions.peek().is_some() && actions.all(|action| action.claimed)
+    actions.peek().is_some() && actions.all(|action| action.claimed)
 }

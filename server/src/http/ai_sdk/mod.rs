@@ -50,7 +50,7 @@ pub(super) async fn resume(thread: ThreadClient, Query(options): Query<Options>)
     let watch = thread.watch().await?;
     let state = watch.state();
     let run = state.runs.iter().find(|run| matches!(run.status, RunStatus::Running | RunStatus::Waiting));
-    let Some(run) = run.filter(|run| !claims::waits_for_claimed(state, run.status)) else {
+    let Some(run) = run.filter(|_| !claims::waits_for_claimed(state)) else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
     let projection = Projection::answering(run.run_id.clone(), history::last_prompt(state, &run.run_id));

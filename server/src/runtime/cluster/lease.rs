@@ -11,7 +11,10 @@ use crate::{
         feed::{Feeds, Source, changed_threads},
         live_threads::LiveThreads,
     },
-    store::postgres::{Fence, NodeId, Stamp, Taken, Token},
+    store::{
+        Store,
+        postgres::{Fence, NodeId, Stamp, Taken, Token},
+    },
     tree::{Changes, Reply, Tree, TreeKey},
 };
 
@@ -85,9 +88,9 @@ impl Lease {
     }
 
     /// Stores changes and answers, unless the lease has been lost.
-    pub(crate) async fn commit(&mut self, changes: &Changes) -> Result<()> {
+    pub(crate) async fn commit(&mut self, store: &Store, changes: &Changes) -> Result<()> {
         let member = &self.cluster.member;
-        let threads = if changes.deleted { member.threads_of(&self.key).await? } else { changed_threads(changes) };
+        let threads = if changes.deleted { store.thread_ids(&self.key).await? } else { changed_threads(changes) };
         let reply = |answer: &Answer| Ok((answer.id.clone(), serde_json::to_string(&answer.reply)?));
         let fence = Fence {
             token: self.token,

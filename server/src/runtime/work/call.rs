@@ -1,6 +1,6 @@
 //! Runs one tool call, and passes its result through the agent's hooks.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -17,28 +17,31 @@ pub(crate) async fn call(worker: Worker, mut job: CallJob, signal: CancellationT
     let host = Arc::new(CallHost::new(worker, &mut job));
     let call_id = job.call_id.clone();
     // Unless the signal came first, the tool is polled once more after it, so that it can notice.
-    if let Some(result) = signal.run_until_cancelled(run(&host, job, &signal)).await {
+    if let Some(result) = signal.run_until_cancelled(pin!(run(&host, job, &signal))).await {
         let collected = if result.is_ok() { host.collected() } else { Vec::new() };
         host.worker.tell(Event::CallFinished { call_id, result, collected });
     }
 }
 
+/// Its rare parts are boxed, since a call holds this future for as long as it waits.
 async fn run(host: &Arc<CallHost>, job: CallJob, signal: &CancellationToken) -> Result<Value> {
     let CallJob { call_id, tool: name, input, answer, .. } = job;
     let agent = host.worker.agent()?;
     if agent.remote.is_some() {
-        return host.worker.remote_result().await;
+        return Box::pin(host.worker.remote_result()).await;
     }
     let tool = agent.tool(&name)?;
     let env = host.worker.env().await?;
     // A delegating tool's results are its children's outcomes, which the hooks have seen already.
     let is_screened = !agent.after_tool_result.is_empty() && tool.def.source() != ToolSource::Subagent;
-    let facts = is_screened.then(|| CallFacts {
-        run: env.clone(),
-        name: name.clone(),
-        id: call_id.clone(),
-        source: tool.def.source(),
-        input: input.clone(),
+    let facts = is_screened.then(|| {
+        Box::new(CallFacts {
+            run: env.clone(),
+            name: name.clone(),
+            id: call_id.clone(),
+            source: tool.def.source(),
+            input: input.clone(),
+        })
     });
 
     let result = match (answer, &tool.def.handler) {
@@ -57,7 +60,7 @@ async fn run(host: &Arc<CallHost>, job: CallJob, signal: &CancellationToken) -> 
         }
     };
     match facts {
-        Some(facts) if !signal.is_cancelled() => screen_result(agent, facts, result).await,
+        Some(facts) if !signal.is_cancelled() => Box::pin(screen_result(agent, *facts, result)).await,
         _ => result,
     }
 }

@@ -70,7 +70,7 @@ impl Worker {
     }
 
     async fn env(&self) -> Result<RunEnv> {
-        self.env.get_or_try_init(|| self.node.run_env(&self.key.scope, self.run.clone())).await.cloned()
+        self.env.get_or_try_init(|| Box::pin(self.node.run_env(&self.key.scope, self.run.clone()))).await.cloned()
     }
 
     /// An owner that has gone will do the work again from what was stored.

@@ -1,7 +1,9 @@
 //! Copies a SQLite database into Postgres. The source's own catalogue names what to copy, so nothing can be left out.
 
 use futures_util::TryStreamExt;
-use sqlx::{AssertSqlSafe, PgConnection, Row, SqliteConnection, sqlite::SqliteConnectOptions};
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row, SqliteConnection, sqlite::SqliteConnectOptions,
+};
 
 use super::{Postgres, storable};
 use crate::{
@@ -18,15 +20,18 @@ pub async fn copy_database(from: &str, to: &str, mut progress: impl FnMut(u64, u
     if !from.starts_with("sqlite:") || !to.starts_with("postgres") {
         return Err(Error::invalid("A copy goes from a sqlite:// URL to a postgres:// URL."));
     }
-    let file = from.parse::<SqliteConnectOptions>()?.get_filename().to_owned();
+    // A row may be a whole file, so few are read ahead.
+    let reading = from.parse::<SqliteConnectOptions>()?.read_only(true).row_buffer_size(8);
+    let file = reading.get_filename();
     if !file.is_file() {
         return Err(Error::invalid(format!("There is no database at {}.", file.display())));
     }
     let source = Sqlite::open(from).await?;
     let copied = async {
-        let (mut reader, target) = (source.reader().await?, Postgres::open(to).await?);
+        let (mut reader, target) = (reading.connect().await?, Postgres::open(to).await?);
         let copied = copy(&mut reader, &target, &mut progress).await;
         target.close().await;
+        reader.close().await?;
         copied
     };
     let copied = copied.await;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Member, NodeId, Token};
 use crate::{
-    protocol::{Error, ErrorCode, Result},
+    protocol::{Error, ErrorCode, Result, parse_own},
     store::database::Row,
     tree::{Reply, Request, TreeKey},
 };
@@ -50,7 +50,7 @@ impl Member {
             Ok(Taken {
                 id: row.text(0)?.into(),
                 sender: row.text(1)?.into(),
-                request: row.record(2).map_err(unreadable),
+                request: parse_own(row.text(2)?).map_err(unreadable),
             })
         };
         rows.into_iter().map(Row::Postgres).map(taken).collect()
@@ -68,7 +68,7 @@ impl Member {
         Ok(match self.db.once(self.db.query(sql).bind(id).bind(withdraw)).await?.pop().map(Row::Postgres) {
             None => Progress::Withdrawn,
             Some(row) if row.text(0)?.is_empty() => Progress::Waiting,
-            Some(row) => Progress::Answered(row.record(0)?),
+            Some(row) => Progress::Answered(parse_own(row.text(0)?)?),
         })
     }
 }

@@ -3,10 +3,7 @@
 use sqlx::{Row, postgres::PgRow};
 
 use super::{Member, NodeId, Postgres, Token, member::node_in};
-use crate::{
-    protocol::{Result, Scope, ThreadId},
-    tree::TreeKey,
-};
+use crate::protocol::{Result, Scope, ThreadId};
 
 pub(crate) type ThreadKey = (Scope, ThreadId);
 
@@ -66,12 +63,6 @@ impl Member {
 
     pub(crate) async fn stamp(&self, key: &ThreadKey) -> Result<Stamp> {
         stamp(&self.db.patiently(|| self.db.stamps(std::iter::once(key))).await?[0])
-    }
-
-    pub(crate) async fn threads_of(&self, key: &TreeKey) -> Result<Vec<ThreadId>> {
-        let sql = "SELECT id FROM threads WHERE scope = $1 AND root_id = $2";
-        let rows = self.db.patiently(|| self.db.query(sql).bind(&*key.scope).bind(&*key.root)).await?;
-        rows.iter().map(|row| Ok(row.try_get::<&str, _>(0)?.into())).collect()
     }
 }
 

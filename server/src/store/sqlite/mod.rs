@@ -7,11 +7,10 @@ use std::{fs::File, str::FromStr, sync::Arc};
 
 use futures_util::future::{select_all, try_join_all};
 use sqlx::{
-    Connection as _, Executor, SqliteConnection,
+    Connection as _, Executor,
     migrate::MigrateError,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow, SqliteSynchronous},
 };
-use tokio::sync::MappedMutexGuard;
 
 use self::{
     connection::{Connection, query},
@@ -71,13 +70,9 @@ impl Sqlite {
         Ok(Self { writer: readers[0].clone(), readers, lock: None })
     }
 
-    /// The first that is free, so that a light load keeps to one cache.
-    pub(super) async fn reader(&self) -> sqlx::Result<MappedMutexGuard<'_, SqliteConnection>> {
-        select_all(self.readers.iter().map(|reader| Box::pin(reader.borrow()))).await.0
-    }
-
     pub(super) async fn fetch(&self, sql: &Sql) -> sqlx::Result<Vec<SqliteRow>> {
-        let mut reader = self.reader().await?;
+        // The first that is free, so that a light load keeps to one cache.
+        let mut reader = select_all(self.readers.iter().map(|reader| Box::pin(reader.borrow()))).await.0?;
         query(sql).fetch_all(&mut *reader).await
     }
 
