@@ -200,7 +200,7 @@ test.for([
     "24 bytes or more",
   ],
   ['api_key_env = "SECRET"', "“sk-1”", "sk-1", "curly quote"],
-  ['headers_env.x-key = "SECRET"', "sk-\u200b1", "sk-1", 'the header "x-key"'],
+  ['headers_env.x-key = "SECRET"', "sk-\u200b1", "sk-1", 'The header "x-key"'],
 ])("unusable secret %# is refused, and not echoed", async ([keys, bad = "", good, words]) => {
   const toml = `[agents.a]\n${MODEL}${keys}`;
   const { code, stderr } = await check(toml, {}, { SECRET: bad });
